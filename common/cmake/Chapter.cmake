@@ -1,0 +1,60 @@
+# kwb_add_chapter(NAME [USES ...]), called from a chapter's folder, finds its files by name:
+#
+#   *.cu        kernels and their host code, once for each backend   kwb_NAME_kernels_BACKEND
+#   side_*.cu   experiments beside the ladder                        kwb_NAME_rows_BACKEND
+#   peer_*.cu   a library's answer, on the GPU alone                 kwb_NAME_rows_BACKEND
+#   *.cpp       reference, inputs and checks, compiled once          kwb_NAME_host
+#   main.cpp    the program                                          kwb-NAME, kwb-NAME-BACKEND
+#
+# USES names further libraries from kwb_cuda_library(). The main backend's program is
+# bin/kwb-NAME; it hands over to the others, in libexec/kwb/.
+function(kwb_add_chapter name)
+  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY KWB_CHAPTERS ${name})
+
+  file(GLOB kernels CONFIGURE_DEPENDS *.cu)
+  file(GLOB sides CONFIGURE_DEPENDS side_*.cu)
+  file(GLOB peers CONFIGURE_DEPENDS peer_*.cu)
+  list(FILTER kernels EXCLUDE REGEX "/(side|peer)_[^/]*$")
+  # Object libraries, because a linker would drop a variant that nothing names from an archive.
+  kwb_cuda_library(kwb_${name}_kernels OBJECT SOURCES ${kernels} USES kwb_cuda ${arg_USES})
+  if(NOT KWB_BUILD_PROGRAMS)
+    return()
+  endif()
+  kwb_cuda_library(kwb_${name}_rows OBJECT
+                   SOURCES ${sides} GPU_SOURCES ${peers} USES kwb_cuda ${arg_USES})
+
+  file(GLOB host CONFIGURE_DEPENDS *.cpp)
+  list(FILTER host EXCLUDE REGEX "/main\\.cpp$")
+  add_library(kwb_${name}_host OBJECT ${host})
+  add_library(kwb_${name}_main OBJECT main.cpp)
+  target_link_libraries(kwb_${name}_host PUBLIC kwb_harness)
+
+  foreach(backend IN LISTS KWB_BACKENDS)
+    if(backend STREQUAL KWB_MAIN_BACKEND)
+      set(program kwb-${name})
+      set(folder bin)
+    else()
+      set(program kwb-${name}-${backend})
+      set(folder libexec/kwb)
+    endif()
+    add_executable(${program})
+    kwb_link_chapter(${program} ${name} ${backend})
+    target_link_libraries(${program} PRIVATE kwb_${name}_main kwb_commands)
+    set_target_properties(${program} PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    if(NOT backend STREQUAL KWB_MAIN_BACKEND)
+      add_dependencies(kwb-${name} ${program})
+    endif()
+  endforeach()
+endfunction()
+
+# Links a program or a test with a chapter on one backend. The kernels come first, so that where
+# host code shares an inline function with them, the observed backend keeps the instrumented copy.
+function(kwb_link_chapter target name backend)
+  target_link_libraries(${target} PRIVATE kwb_${name}_kernels_${backend})
+  if(TARGET kwb_${name}_rows_${backend})
+    target_link_libraries(${target} PRIVATE kwb_${name}_rows_${backend})
+  endif()
+  target_link_libraries(${target} PRIVATE kwb_${name}_host kwb_backend_${backend})
+endfunction()

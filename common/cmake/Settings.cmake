@@ -1,0 +1,28 @@
+# Options, and the flags that all of the project's own code is compiled with.
+option(KWB_BUILD_PROGRAMS "Build the chapters' command-line programs" ${PROJECT_IS_TOP_LEVEL})
+option(KWB_BUILD_TESTS "Build the tests" ${KWB_BUILD_PROGRAMS})
+option(KWB_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+set(KWB_CUDA AUTO CACHE STRING "Build the GPU backend: ON, OFF, or AUTO where nvcc works")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${KWB_WARNINGS_AS_ERRORS})
+
+# Includes are written from the repository's root.
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Fused multiply-adds would make the built-in inputs differ between x86 and Arm.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
+
+find_package(Threads REQUIRED)

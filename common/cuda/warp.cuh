@@ -1,0 +1,47 @@
+// Names for a thread's place in the grid, and the warp-wide steps that several chapters use.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace kwb {
+
+constexpr int kWarpSize = 32;
+constexpr unsigned kFullMask = 0xffffffff;
+
+template <class T>
+__host__ __device__ constexpr T ceil_div(T count, int divisor) {
+  return count / divisor + (count % divisor != 0 ? 1 : 0);
+}
+
+// These three are for one-dimensional blocks.
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / kWarpSize); }
+__device__ inline int thread_index() {
+  return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+// The least of the warp's 32 values, in every lane. All lanes must call.
+__device__ inline unsigned warp_min(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(kFullMask, value);
+#else
+  for (int stride = kWarpSize / 2; stride > 0; stride /= 2) {
+    value = min(value, __shfl_xor_sync(kFullMask, value, stride));
+  }
+  return value;
+#endif
+}
+
+__device__ inline unsigned warp_max(unsigned value) { return ~warp_min(~value); }
+
+// The sum of the values of this lane and all lower ones. All lanes must call.
+template <class T>
+__device__ T warp_inclusive_sum(T value) {
+  for (int stride = 1; stride < kWarpSize; stride *= 2) {
+    const T below = __shfl_up_sync(kFullMask, value, stride);
+    if (lane_index() >= stride) value += below;
+  }
+  return value;
+}
+
+}  // namespace kwb

@@ -1,0 +1,40 @@
+// A chapter is linked three times: with nvcc's objects, with the CPU backend's, and with the CPU
+// backend's instrumented ones. These functions are all that differs; each backend_*.cpp has a set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/harness/problem.hpp"
+
+namespace kwb {
+
+enum class Backend { kGpu, kCpu, kObserved };
+
+Backend linked_backend();
+
+// The order in which a warp's lanes take turns; without a seed, lockstep. A GPU ignores it.
+void set_lane_seed(std::optional<std::uint64_t> seed);
+
+// The CPU backend's device memory; without a value, its default. A GPU ignores it.
+void set_memory_limit(std::optional<std::size_t> bytes);
+
+// The hazards found since the last call, one line each. Only the observed backend finds any.
+std::vector<std::string> take_hazards();
+
+struct Inspection {
+  Problem& problem;
+  std::string input_name;
+  std::string stage;
+  VariantList variants;
+  std::optional<std::filesystem::path> json_file;
+};
+
+// The `inspect` command, on the observed backend. Returns the exit status.
+int inspect(const Inspection& inspection);
+
+}  // namespace kwb
