@@ -46,6 +46,9 @@ Array make_array(const std::vector<T>& values, Shape shape) {
 // "[8,6,3]".
 std::string to_string(const Shape& shape);
 
+// "f32", "u16", "bool".
+std::string to_string(DType dtype);
+
 // The elements as T: float, double, Half, or a fixed-width integer. A value that T cannot hold is
 // an InputError that gives `name` and the value's position.
 template <class T>

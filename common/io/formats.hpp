@@ -1,0 +1,19 @@
+// A parser for each point-cloud format. read_cloud chooses among them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/io/coordinates.hpp"
+#include "common/io/reader.hpp"
+
+namespace kwb::io {
+
+Coordinates parse_ply(Reader& reader);
+Coordinates parse_npy_cloud(Reader& reader);
+
+std::map<std::string, std::vector<double>> parse_ply_properties(
+    Reader& reader, const std::vector<std::string>& names);
+
+}  // namespace kwb::io

@@ -1,0 +1,21 @@
+// What the readers refuse to go beyond. docs/inputs.md states the same figures.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kwb::io {
+
+// Kernels index points with an int.
+constexpr std::uint64_t kMaxPoints = 2'147'483'647;
+
+constexpr std::size_t kMaxHeaderBytes = 4'000'000;
+constexpr std::size_t kMaxLineBytes = 4'000'000;
+
+// One binary point with all of its fields.
+constexpr std::size_t kMaxRecordBytes = 4'000'000;
+
+// One member of an .npz file.
+constexpr std::uint64_t kMaxUnpackedBytes = 64'000'000'000;
+
+}  // namespace kwb::io

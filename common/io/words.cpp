@@ -1,0 +1,78 @@
+#include "common/io/words.hpp"
+
+#include <fast_float/fast_float.h>
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+namespace kwb::io {
+namespace {
+
+// Microsoft's C library printed 1.#QNAN, -1.#IND00 and 1.#INF, and such files are still about.
+std::optional<double> parse_windows_non_finite(std::string_view word) {
+  const double sign = word.starts_with('-') ? -1 : 1;
+  if (sign < 0) word.remove_prefix(1);
+  if (word.starts_with("1.#INF")) return sign * std::numeric_limits<double>::infinity();
+  if (word.starts_with("1.#QNAN") || word.starts_with("1.#IND")) return std::nan("");
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+void split_words(std::string_view line, std::vector<std::string_view>& words) {
+  words.clear();
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const std::size_t start = at;
+    while (at < line.size() && !is_blank(line[at])) ++at;
+    if (at > start) words.emplace_back(line.data() + start, at - start);
+  }
+}
+
+std::optional<double> parse_number(std::string_view word, char decimal_mark) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  const char* const last = word.data() + word.size();
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal_mark);
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars_advanced(word.data(), last, value, options);
+  // Out of range gives 0 or infinity; only some versions of fast_float also report it.
+  if (end == last && error != std::errc::invalid_argument) return value;
+  return parse_windows_non_finite(word);
+}
+
+std::optional<std::uint64_t> parse_count(std::string_view word) {
+  const char* const last = word.data() + word.size();
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(word.data(), last, count);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return count;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  std::string shown = "\"";
+  for (const char letter : text.substr(0, kLongest)) {
+    if (is_blank(letter)) {
+      shown += ' ';
+    } else {
+      shown += letter >= ' ' && letter <= '~' ? letter : '?';
+    }
+  }
+  return shown + (text.size() > kLongest ? "...\"" : "\"");
+}
+
+}  // namespace kwb::io
