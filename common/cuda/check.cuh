@@ -3,7 +3,12 @@
 
 #include <cuda_runtime.h>
 
+#include <string>
+
 namespace kwb {
+
+// 12040 gives "12.4".
+std::string cuda_version_text(int version);
 
 // Throws the error of error.hpp that fits `status`.
 [[noreturn]] void throw_cuda_error(cudaError_t status, const char* call, const char* file,

@@ -27,6 +27,9 @@ void require_device();
 DeviceInfo device_info();
 int multiprocessor_count();
 
+// Throws OutOfMemory unless that much is free: for refusing work before any of it is done.
+void require_device_memory(double bytes);
+
 void* device_allocate(std::size_t bytes);
 void device_free(void* memory) noexcept;
 

@@ -53,6 +53,9 @@ class Problem {
   // Compares the last run's result with the reference. It may finish the operation first.
   virtual Verdict check(const Call& call) = 0;
 
+  // The input, by file name without ".npy": a folder of these is a valid INPUT.
+  [[nodiscard]] virtual std::map<std::string, io::Array> inputs() const = 0;
+
   // The last run's result, by file name without ".npy".
   [[nodiscard]] virtual std::map<std::string, io::Array> results(const Call& call) const = 0;
 
