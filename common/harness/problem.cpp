@@ -5,6 +5,16 @@
 
 namespace kwb {
 
+VariantList Problem::resolve(const VariantList& asked) const {
+  VariantList resolved;
+  for (const VariantInfo* variant : asked) {
+    const VariantInfo* runs = &runs_as(*variant);
+    if (std::find(resolved.begin(), resolved.end(), runs) == resolved.end())
+      resolved.push_back(runs);
+  }
+  return resolved;
+}
+
 std::vector<std::string> Problem::stages(const VariantInfo& /*variant*/) const {
   return {std::string(kTotal)};
 }

@@ -37,6 +37,12 @@ class Problem {
   // "138,766 points, 3 of them not finite".
   [[nodiscard]] virtual std::string describe() const = 0;
 
+  // What runs when `asked` is chosen. A mode that exists once, beside the ladder, names itself.
+  [[nodiscard]] virtual const VariantInfo& runs_as(const VariantInfo& asked) const { return asked; }
+
+  // runs_as() of each, with none twice.
+  [[nodiscard]] VariantList resolve(const VariantList& asked) const;
+
   // What this variant can do here; with none it is left out.
   [[nodiscard]] virtual std::vector<std::string> stages(const VariantInfo& variant) const;
 

@@ -88,11 +88,12 @@ std::vector<Input> load_inputs(const Chapter& chapter, const Request& request) {
 
 std::vector<Trial> plan_trials(const Chapter& chapter, const Request& request,
                                const std::vector<Input>& inputs) {
-  const VariantList variants = request.variant
-                                   ? VariantList{&find_variant(chapter.variants, *request.variant)}
-                                   : chapter.variants;
+  const VariantList asked = request.variant
+                                ? VariantList{&find_variant(chapter.variants, *request.variant)}
+                                : chapter.variants;
   std::vector<Trial> trials;
   for (const Input& input : inputs) {
+    const VariantList variants = input.problem->resolve(asked);
     for (const std::string& stage : chosen_stages(*input.problem, variants, request)) {
       for (const VariantInfo* variant : variants) {
         if (contains(input.problem->stages(*variant), stage)) {
