@@ -1,0 +1,108 @@
+"""Tables that set our variants beside the source, the peers and the hardware."""
+
+from ..book import REFERENCE_CARD
+from ..comparison import PeerTimes, fastest_peer, peer_times
+from ..figures import significant, times
+from ..stored import MissingResultsError
+from .markdown import DASH, link, table
+from .request import Named, Request
+
+
+def workloads(request: Request) -> str:
+    recording, stage = request.recording, request.stage
+    measured = [name for name in recording.workloads if recording.steps(stage, name)]
+    inputs = request.inputs(measured)
+    names = [input.name for input in inputs]
+    peers = peer_times(request.chapter, recording, stage)
+    peers = [peer for peer in peers if peer.ms.keys() & set(names)]
+
+    rows = []
+    for peer in peers:
+        label = f"`{peer.name}` (peer)" if peer.recorded else peer.name
+        rows.append([label, *(significant(peer.ms[n]) if n in peer.ms else DASH for n in names)])
+    for variant, label in request.rows(recording.ladder[0], "best"):
+        runs = [recording.find(variant, stage, name) for name in names]
+        if any(runs) and variant not in (peer.name for peer in peers):
+            rows.append([label, *(significant(run.ms) if run else DASH for run in runs)])
+
+    leads, limits = [], []
+    for name in names:
+        best, rival = recording.find("best", stage, name), fastest_peer(peers, name)
+        leads.append(f"**{times(rival.ms[name] / best.ms)}**" if best and rival else DASH)
+        limits.append(significant(recording.limit_ms(best)) if best else DASH)
+    if peers:
+        rows.append([f"`{recording.ladder[-1]}` over the fastest peer", *leads])
+    rows.append(["Bytes that must move, at the read bandwidth", *limits])
+
+    caption = f"Milliseconds; {recording.card}, stage `{stage}`."
+    text = table(caption, ["", *(input.label for input in inputs)], rows)
+    notes = _notes(request, inputs, peers) if request.text("notes", "yes") != "no" else ""
+    return f"{text}\n\n{notes}" if notes else text
+
+
+def _notes(request: Request, inputs: list[Named], shown: list[PeerTimes]) -> str:
+    about = request.chapter.peers
+    lines = [f"- {label}: {about.workloads[n]}" for n, label in inputs if n in about.workloads]
+    listed = [peer for peer in about.peers if peer.name in (times.name for times in shown)]
+    lines += [
+        f"- {link(peer.name, peer.url)}{': ' if peer.note else ''}{peer.note}"
+        for peer in listed
+        if peer.note or peer.url
+    ]
+    if listed and about.method:
+        lines.append(f"- How the peers were timed: {about.method}")
+    if not lines:
+        return ""
+    return "\n".join(["<details><summary>Workloads and peers</summary>\n", *lines, "\n</details>"])
+
+
+def limit(request: Request) -> str:
+    recording = request.recording
+    rows = []
+    for stage in request.stages(recording.stages):
+        for input in request.inputs():
+            run = recording.find("best", stage.name, input.name)
+            if run and (least := recording.limit_ms(run)):
+                figures = [run.counter("min_bytes") / 1e6, least, run.ms]
+                where = [f"`{stage.label}`", input.label]
+                rows.append([*where, *map(significant, figures), times(run.ms / least)])
+    best = f"`{recording.ladder[-1]}`, ms"
+    header = ["Stage", "Input", "MB that must move", "Limit, ms", best, "Distance"]
+    caption = f"{recording.card}, which reads {recording.read_bandwidth_gbs:,.0f} GB/s."
+    return table(caption, header, rows, text_columns=2)
+
+
+def source(request: Request) -> str:
+    change = request.chapter.peers.source
+    if change is None:
+        raise MissingResultsError(f"the peers.json of {request.chapter.name} names no source")
+    rows = []
+    for figure in change.figures:
+        pair = [f"{x:g} {figure.unit}" if x else DASH for x in (figure.before, figure.after)]
+        rows.append([figure.case, figure.card or "not stated", *pair, times(figure.gain)])
+    caption = f"As reported in {link(change.title, change.url)}."
+    return table(caption, ["Case", "Card", "Before", "After", "Gain"], rows, text_columns=2)
+
+
+def headline(request: Request) -> str:
+    """For each chapter, the workload on which the last step's lead over the peers is smallest."""
+    card = request.text("card", REFERENCE_CARD)
+    rows = []
+    for chapter in request.book.chapters:
+        if card not in chapter.cards():
+            continue
+        recording, stage = chapter.recording(card), chapter.peers.stage
+        peers = peer_times(chapter, recording, stage)
+        leads = [
+            (rival.ms[name] / best.ms, name, rival, best)
+            for name in recording.workloads
+            if (best := recording.find("best", stage, name))
+            and (rival := fastest_peer(peers, name))
+        ]
+        if leads:
+            lead, name, rival, best = min(leads, key=lambda entry: entry[0])
+            figures = [significant(rival.ms[name]), significant(best.ms), times(lead)]
+            rows.append([f"{chapter.name}, `{stage}`", name, rival.name, *figures])
+    header = ["Chapter, stage", "Workload", "Fastest peer", "Peer, ms", "Ours, ms", "Lead"]
+    caption = f"{card}. For each chapter, the workload on which the last step's lead is smallest."
+    return table(caption, header, rows, text_columns=3)

@@ -1,0 +1,122 @@
+# shellcheck shell=bash
+# Installs what is missing: system packages through apt, Python packages in a virtual environment.
+# It never installs a driver or a CUDA toolkit. Needs environment.sh.
+: "${root:?}" "${python:?}"
+
+oldest_cmake=3.25
+oldest_python=3.10
+
+is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed"* ]]; }
+
+# is_at_least VERSION OLDEST
+is_at_least() { printf '%s\n' "$2" "$1" | sort -C -V; }
+
+# One line for each package: its name, and maybe a program.
+listed_packages() { grep -v '^#' "$root/tools/apt-packages.txt"; }
+
+missing_build_packages() {
+  local package program
+  while read -r package program; do
+    { [[ -n $program ]] && have "$program"; } || is_installed "$package" || echo "$package"
+  done < <(listed_packages)
+}
+
+system_python_version() { python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
+
+# Debian ships the part of Python that makes virtual environments separately.
+missing_python_package() {
+  if has_python; then
+    return
+  elif ! have python3; then
+    echo python3-venv
+  elif ! python3 -c 'import ensurepip' 2>/dev/null; then
+    echo "python$(system_python_version)-venv"
+  fi
+}
+
+install_packages() {
+  (($#)) || return 0
+  local as_root=()
+  if (($(id -u) != 0)); then
+    # sudo may ask for a password only where someone can type it.
+    if have sudo && { sudo -n true 2>/dev/null ||
+      { [[ -t 0 ]] && say "sudo is needed to install: $*" && sudo -v; }; }; then
+      as_root=(sudo)
+    else
+      say "packages are missing, and installing them needs root. Run this as root, then try again:"
+      echo "    apt-get update && apt-get install $*" >&2
+      exit 2
+    fi
+  fi
+  say "installing with apt: $*"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq
+    -o DPkg::Lock::Timeout=120)
+  # One unreachable third-party source fails the update, and need not stop the install.
+  "${apt[@]}" update >&2 || say "apt-get update failed; trying the package lists as they are"
+  "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null ||
+    fail "apt-get could not install: $*"
+}
+
+has_apt() { have apt-get && have dpkg-query; }
+
+make_virtual_environment() {
+  has_python && return
+  if has_apt; then
+    local missing
+    mapfile -t missing < <(missing_python_package)
+    install_packages "${missing[@]}"
+  fi
+  have python3 || fail "Python $oldest_python or later is needed, and there is no python3"
+  is_at_least "$(system_python_version)" "$oldest_python" ||
+    fail "Python $oldest_python or later is needed, and python3 is $(system_python_version)"
+  say "making a Python environment in $KWB_VENV"
+  rm -f "$KWB_VENV"/.kwb-* "$KWB_VENV"/bin/python{,3}
+  if ! python3 -m venv "$KWB_VENV" >&2; then
+    rm -f "$python" # or the next run would take the half-made environment for a whole one
+    fail "could not make a Python environment in $KWB_VENV"
+  fi
+}
+
+pip_install() {
+  "$python" -m pip install --quiet --disable-pip-version-check "$@" >&2 ||
+    fail "pip could not install: $*"
+}
+
+# set_up_python [EXTRA...] installs the package's dependencies, and those extras of pyproject.toml.
+set_up_python() {
+  make_virtual_environment
+  local extra stale=() wanted
+  wanted=$(cksum <"$root/pyproject.toml")
+  for extra in core "$@"; do
+    [[ $(cat "$KWB_VENV/.kwb-$extra" 2>/dev/null) == "$wanted" ]] || stale+=("$extra")
+  done
+  ((${#stale[@]})) || return 0
+
+  "$python" -c 'import tomllib' 2>/dev/null || pip_install tomli
+  local listed requirements
+  listed=$("$python" "$root/tools/requirements.py" "${stale[@]}")
+  mapfile -t requirements <<<"$listed"
+  say "installing with pip, in $KWB_VENV: ${requirements[*]}"
+  pip_install "${requirements[@]}"
+  for extra in "${stale[@]}"; do echo "$wanted" >"$KWB_VENV/.kwb-$extra"; done
+}
+
+cmake_version() { cmake --version 2>/dev/null | sed -n 's/^cmake version //p'; }
+
+# set_up_toolchain [EXTRA...] installs the compiler and the libraries too.
+set_up_toolchain() {
+  if has_apt; then
+    local missing
+    mapfile -t missing < <(missing_build_packages && missing_python_package)
+    install_packages "${missing[@]}"
+  elif [[ ! -e $KWB_BUILD_DIR/kwb-configured ]]; then
+    say "there is no apt here. Install your system's equivalents of:" \
+      "$(listed_packages | cut -d ' ' -f 1 | xargs)"
+  fi
+  set_up_python "$@"
+  if ! is_at_least "$(cmake_version)" "$oldest_cmake"; then
+    say "installing CMake with pip, in $KWB_VENV: $oldest_cmake or later is needed"
+    pip_install "cmake>=$oldest_cmake"
+    hash -r
+  fi
+}
