@@ -25,8 +25,8 @@ class Run:
     stage: str
     input: str
     ms: float  # the median
-    fastest_ms: float
-    slowest_ms: float
+    lower_quartile_ms: float
+    upper_quartile_ms: float
     counters: Mapping[str, float]
 
     def counter(self, name: str) -> float:
@@ -35,8 +35,8 @@ class Run:
 
     @property
     def spread(self) -> float:
-        """Half the range of the repetitions, as a share of the median."""
-        return (self.slowest_ms - self.fastest_ms) / 2 / self.ms
+        """The range of the middle half of the repetitions, as a share of the median."""
+        return (self.upper_quartile_ms - self.lower_quartile_ms) / self.ms
 
     @property
     def gbs(self) -> float:
@@ -177,7 +177,7 @@ def _summarize(key: Key, entries: list[Mapping[str, Any]]) -> Run | None:
         return None
     repetitions = [entry for entry in entries if entry.get("run_type") != "aggregate"]
     # --benchmark_report_aggregates_only leaves no repetitions.
-    timed = repetitions or [e for e in entries if e["aggregate_name"] in ("median", "min", "max")]
+    timed = repetitions or [e for e in entries if e["aggregate_name"] == "median"]
     times = [entry["real_time"] * _MS_PER_UNIT[entry["time_unit"]] for entry in timed]
     if not times or not min(times) > 0:
         return None
@@ -186,7 +186,10 @@ def _summarize(key: Key, entries: list[Mapping[str, Any]]) -> Run | None:
         for name, value in timed[0].items()
         if isinstance(value, int | float)
     }
-    return Run(*key, statistics.median(times), min(times), max(times), counters)
+    # Python before 3.13 takes no quantiles of one value.
+    sample = times if len(times) > 1 else times * 2
+    lower, median, upper = statistics.quantiles(sample, n=4, method="inclusive")
+    return Run(*key, median, lower, upper, counters)
 
 
 def _failed(entry: Mapping[str, Any]) -> bool:

@@ -19,7 +19,7 @@ def ladder(request: Request) -> str:
             first = first or run
             is_step = name in recording.ladder
             gain = times(before.ms / run.ms) if before and is_step else DASH
-            timing = [significant(run.ms), f"±{percent(run.spread)}", times(first.ms / run.ms)]
+            timing = [significant(run.ms), percent(run.spread), times(first.ms / run.ms)]
             rows.append([label, ideas.get(name, ""), *timing, gain])
             before = run if is_step else before
     header = ["Variant", "Idea", "ms", "Spread", "Speed-up", "Over the step before"]

@@ -1,0 +1,1 @@
+"""The commands of ./kwb that drive the chapters' programs."""

@@ -1,0 +1,52 @@
+"""`./kwb run [CHAPTER [ARGUMENT...]]`: compares the variants, and saves a speed-up plot."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .. import plots
+from ..book import REFERENCE_CARD, Book, Chapter
+from ..results import Recording, read_recording
+from ..stored import ResultsError
+
+BAD_USAGE = 2
+
+
+def main(argv: list[str], book: Book | None = None) -> int:
+    book = book or Book.find()
+    status = 0
+    recordings = []
+    measured = False
+    try:
+        for chapter in [book.chapter(argv[0])] if argv else book.chapters:
+            print(f"\n== {chapter.folder.name}", flush=True)
+            code, recording = _compare(chapter, argv[1:])
+            status = max(status, code)
+            measured |= recording is not None
+            if not recording and not code and REFERENCE_CARD in chapter.cards():
+                recording = chapter.recording()
+            recordings += [recording] if recording else []
+    except ResultsError as error:
+        print(f"kwb: {error}", file=sys.stderr)
+        return BAD_USAGE
+    except KeyboardInterrupt:
+        return 130
+    if not recordings:
+        return status
+
+    path = book.build_dir / "speedups.png"
+    plots.overview(book, recordings).save(path)
+    origin = "just measured" if measured else f"recorded on an {REFERENCE_CARD}, as no GPU ran"
+    print(f"\nSaved {path}: the speed-ups {origin}.")
+    return status
+
+
+def _compare(chapter: Chapter, arguments: list[str]) -> tuple[int, Recording | None]:
+    """The exit status, and the timings if a GPU ran."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / f"{chapter.name}.json"
+        wants_own_file = any(argument.startswith("--json") for argument in arguments)
+        command = [str(chapter.program), "compare", *arguments]
+        code = subprocess.call(command if wants_own_file else [*command, "--json", str(path)])
+        return (1 if code < 0 else code), read_recording(path) if path.exists() else None

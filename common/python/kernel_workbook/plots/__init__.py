@@ -1,0 +1,26 @@
+"""The workbook's pictures. Each function returns a matplotlib figure that a notebook displays.
+
+Where results are missing or cannot be used, the figure says so and `problem` holds the reason.
+"""
+
+from .canvas import Plot
+from .costs import memory, scaling, stages
+from .inputs import birds_eye, builtin_input, charges, cloud, splats
+from .roofline import roofline
+from .speedups import overview, peers, speedups
+
+__all__ = [
+    "Plot",
+    "birds_eye",
+    "builtin_input",
+    "charges",
+    "cloud",
+    "memory",
+    "overview",
+    "peers",
+    "roofline",
+    "scaling",
+    "speedups",
+    "splats",
+    "stages",
+]
