@@ -9,6 +9,7 @@ from .. import plots
 from ..book import REFERENCE_CARD, Book, Chapter
 from ..results import Recording, read_recording
 from ..stored import ResultsError
+from .machine import has_gpu
 
 BAD_USAGE = 2
 
@@ -26,7 +27,9 @@ def main(argv: list[str], book: Book | None = None) -> int:
             measured |= recording is not None
             if not recording and not code and REFERENCE_CARD in chapter.cards():
                 recording = chapter.recording()
-            recordings += [recording] if recording else []
+            # --variant may have left out the baseline, and with it any speed-up.
+            if recording and any(key[0] == recording.ladder[0] for key in recording.runs):
+                recordings.append(recording)
     except ResultsError as error:
         print(f"kwb: {error}", file=sys.stderr)
         return BAD_USAGE
@@ -37,7 +40,7 @@ def main(argv: list[str], book: Book | None = None) -> int:
 
     path = book.build_dir / "speedups.png"
     plots.overview(book, recordings).save(path)
-    origin = "just measured" if measured else f"recorded on an {REFERENCE_CARD}, as no GPU ran"
+    origin = "just measured" if measured else f"of the built-in inputs, recorded on an {REFERENCE_CARD}"
     print(f"\nSaved {path}: the speed-ups {origin}.")
     return status
 
@@ -46,7 +49,8 @@ def _compare(chapter: Chapter, arguments: list[str]) -> tuple[int, Recording | N
     """The exit status, and the timings if a GPU ran."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / f"{chapter.name}.json"
-        wants_own_file = any(argument.startswith("--json") for argument in arguments)
         command = [str(chapter.program), "compare", *arguments]
-        code = subprocess.call(command if wants_own_file else [*command, "--json", str(path)])
+        if has_gpu() and not any(argument.startswith("--json") for argument in arguments):
+            command += ["--json", str(path)]
+        code = subprocess.call(command)
         return (1 if code < 0 else code), read_recording(path) if path.exists() else None
