@@ -40,7 +40,9 @@ def main(argv: list[str], book: Book | None = None) -> int:
 
     path = book.build_dir / "speedups.png"
     plots.overview(book, recordings).save(path)
-    origin = "just measured" if measured else f"of the built-in inputs, recorded on an {REFERENCE_CARD}"
+    origin = (
+        "just measured" if measured else f"of the built-in inputs, recorded on an {REFERENCE_CARD}"
+    )
     print(f"\nSaved {path}: the speed-ups {origin}.")
     return status
 

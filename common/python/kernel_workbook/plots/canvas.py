@@ -15,7 +15,14 @@ from ..figures import compact
 from ..stored import ResultsError
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
+BLUE, ORANGE, GREEN, PINK, SKY, RED = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+)
 INK, GREY, FAINT = "#222222", "#8C8C8C", "#E6E6E6"
 _COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, INK)
 _MARKERS = "os^DvP<X>*"
@@ -51,7 +58,12 @@ class Plot(Figure):
         handles, labels = axes.get_legend_handles_labels()
         if handles:
             self.legend(
-                handles, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+                handles,
+                labels,
+                loc="outside lower center",
+                ncols=columns,
+                frameon=False,
+                fontsize=9,
             )
 
     def save(self, path: Path) -> None:

@@ -26,7 +26,9 @@ def scaling(
     (axes,) = plot.panels()
     limits = {}
     for index, variant in enumerate(recording.ladder):
-        runs = {n: run for name, n in sizes.items() if (run := recording.find(variant, stage, name))}
+        runs = {
+            n: run for name, n in sizes.items() if (run := recording.find(variant, stage, name))
+        }
         if runs:
             ms = [run.ms for run in runs.values()]
             shape = f"{canvas.marker(index)}-"

@@ -58,7 +58,9 @@ def _lines(path: Path) -> tuple[list[str], list[str]]:
     """Plain and highlighted. The whole file is lexed, as a comment may span lines."""
     text = path.read_text(encoding="utf-8", errors="replace")
     language = _LANGUAGES.get(path.suffix, path.suffix[1:])
-    plain, coloured = (t.removesuffix("\n").split("\n") for t in (text, highlighted(text, language)))
+    plain, coloured = (
+        t.removesuffix("\n").split("\n") for t in (text, highlighted(text, language))
+    )
     return plain, coloured
 
 

@@ -87,7 +87,12 @@ def _cell(unit: str, run: Run | None, first: Run | None) -> str:
         return DASH
     if unit == "speedup":
         return times(first.ms / run.ms) if first else DASH
-    values = {**run.counters, "ms": run.ms, "gbs": run.gbs, "mb": run.counter("scratch_bytes") / 1e6}
+    values = {
+        **run.counters,
+        "ms": run.ms,
+        "gbs": run.gbs,
+        "mb": run.counter("scratch_bytes") / 1e6,
+    }
     if unit not in values:
         return DASH
     is_count = unit not in _UNITS and values[unit].is_integer()

@@ -41,7 +41,9 @@ def step(request: Request) -> str:
             earlier = steps[: steps.index(run)] if run in steps else steps[:1]
             others = earlier[-1:] + earlier[:1]
             if against:
-                others[:1] = [recording.run(known("variant", against, names), stage.name, input.name)]
+                others[:1] = [
+                    recording.run(known("variant", against, names), stage.name, input.name)
+                ]
             gains = {
                 other.variant: f"{times(other.ms / run.ms)} the speed of `{other.variant}`"
                 for other in others

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..book import Book
 from ..stored import ResultsError
-from . import ladders, grids, peers
+from . import grids, ladders, peers
 from .request import Request
 
 KINDS: dict[str, Callable[[Request], str]] = {

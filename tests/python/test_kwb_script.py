@@ -1,0 +1,172 @@
+"""The set-up's branches, on a pretended machine: every program that it could call is a script."""
+
+import shutil
+import subprocess
+
+import pytest
+from toy_book import write, write_program
+
+from kernel_workbook.book import Book
+
+REAL_TOOLS = "awk basename bash cat cksum cut dirname env flock grep mkdir nproc readlink realpath"
+REAL_TOOLS += " rm sed sort touch xargs ln"
+
+PYTHON = """
+case "$*" in
+  *version_info*) echo "${PYTHON_VERSION:-3.11}" ;;
+  "-m venv"*) mkdir -p "$3/bin" && ln -s "$0" "$3/bin/python" ;;
+  *requirements.py*) echo numpy ;;
+  *sys.exit*) exit "${MODULE_STATUS:-0}" ;;
+esac"""
+CMAKE = """
+case $1 in
+  --version) echo "cmake version ${CMAKE_VERSION:-3.25.1}" ;;
+  -S) mkdir -p "$4"
+      nvcc=$(command -v "${CUDACXX:-nvcc}" || echo NOTFOUND)
+      echo "CMAKE_CUDA_COMPILER:FILEPATH=$nvcc" >"$4/CMakeCache.txt" ;;
+  --build) exit "${BUILD_STATUS:-0}" ;;
+esac"""
+
+
+class Machine:
+    def __init__(self, folder):
+        self.bin, self.log, self.root = folder / "bin", folder / "log", folder / "the book"
+        source = Book.find().root
+        shutil.copytree(source / "tools", self.root / "tools")
+        for name in ("kwb", "pyproject.toml"):
+            shutil.copy(source / name, self.root)
+        write(self.root / "chapters" / "01_toy" / "CMakeLists.txt", "")
+        self.bin.mkdir()
+        for tool in REAL_TOOLS.split():
+            (self.bin / tool).symlink_to(shutil.which(tool))
+        self.add("id", 'echo "${USER_ID:-0}"')
+        self.add("dpkg-query", '[[ " $MISSING " != *" $3 "* ]] && echo "install ok installed"')
+        self.add("apt-get", 'exit "${APT_STATUS:-0}"')
+        self.add("python3", PYTHON)
+        self.add("cmake", CMAKE)
+        self.add("ctest", "")
+
+    def add(self, name, script):
+        write_program(self.bin / name, f'echo "{name} $*" >>"{self.log}"\n{script}')
+
+    def kwb(self, *arguments, **variables):
+        self.log.write_text("")
+        hidden_toolkit = {"CUDA_HOME": str(self.root), "CUDACXX": str(self.bin / "nvcc")}
+        done = subprocess.run(
+            [self.root / "kwb", *arguments],
+            env={"PATH": str(self.bin), **hidden_toolkit, **variables},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        self.calls, self.said = self.log.read_text(), done.stderr
+        return done.returncode
+
+
+@pytest.fixture
+def machine(tmp_path):
+    machine = Machine(tmp_path)
+    machine.add("nvidia-smi", "exit 9")
+    return machine
+
+
+def test_root_installs_just_what_is_missing_and_says_so(machine):
+    assert machine.kwb("run", MISSING="libfmt-dev liblzf-dev") == 0
+    assert "installing with apt: libfmt-dev liblzf-dev\n" in machine.said
+    assert "--no-install-recommends libfmt-dev liblzf-dev\n" in machine.calls
+    assert "--target kwb-toy" in machine.calls
+    assert "kernel_workbook.commands.run" in machine.calls
+
+
+def test_a_second_run_installs_and_configures_nothing(machine):
+    machine.kwb("run")
+    assert machine.kwb("run") == 0
+    assert machine.said == ""
+    assert not [word for word in ("apt-get", "pip", "cmake -S") if word in machine.calls]
+
+
+def test_new_requirements_are_installed(machine):
+    machine.kwb("build")
+    write(machine.root / "pyproject.toml", "changed")
+    machine.kwb("build")
+    assert "pip install" in machine.calls
+
+
+@pytest.mark.parametrize("has_sudo_that_refuses", [False, True])
+def test_without_root_it_names_what_to_install(machine, has_sudo_that_refuses):
+    if has_sudo_that_refuses:
+        machine.add("sudo", "exit 1")
+    assert machine.kwb("test", MISSING="libfmt-dev", USER_ID="1000") == 2
+    assert "apt-get install libfmt-dev\n" in machine.said
+    assert "apt-get" not in machine.calls
+
+
+def test_sudo_is_used_where_it_works(machine):
+    machine.add("sudo", "")
+    assert machine.kwb("build", MISSING="libfmt-dev", USER_ID="1000") == 0
+    assert "sudo env DEBIAN_FRONTEND=noninteractive apt-get" in machine.calls
+
+
+def test_without_root_nothing_is_asked_if_nothing_is_missing(machine):
+    assert machine.kwb("test", "-R", "toy", USER_ID="1000") == 0
+    assert machine.calls.splitlines()[-1].startswith("ctest ")
+    assert machine.calls.endswith(" -R toy\n")
+
+
+def test_a_gpu_without_nvcc_goes_on_with_the_cpu_until_nvcc_appears(machine):
+    machine.add("nvidia-smi", "echo 'GPU 0: Tesla T4'")
+    assert machine.kwb("run") == 0
+    assert "no usable nvcc" in machine.said
+    assert "cuda-downloads" in machine.said
+    assert "apt-get" not in machine.calls
+    assert "kernel_workbook.commands.run" in machine.calls
+
+    machine.add("nvcc", "")
+    assert machine.kwb("run") == 0
+    assert "cmake -S" in machine.calls
+    assert "no usable nvcc" not in machine.said
+
+
+def test_no_gpu_no_talk_of_nvcc(machine):
+    machine.kwb("run")
+    assert "nvcc" not in machine.said
+
+
+def test_an_old_cmake_is_replaced_from_pip(machine):
+    assert machine.kwb("build", CMAKE_VERSION="3.22.1") == 0
+    assert "cmake>=3.25" in machine.calls
+
+
+def test_without_apt_it_lists_the_libraries_and_goes_on(machine):
+    (machine.bin / "apt-get").unlink()
+    assert machine.kwb("build") == 0
+    assert "libbenchmark-dev" in machine.said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "message"),
+    [
+        (["fly"], {}, "no command 'fly'"),
+        (["run", "knm"], {}, "no chapter 'knm'; the chapters are: toy"),
+        (["record"], {}, "needs an NVIDIA GPU"),
+        (["build", "--fast"], {}, "not '--fast'"),
+        (["build"], {"PYTHON_VERSION": "3.9"}, "Python 3.10 or later"),
+        (["build"], {"MISSING": "libfmt-dev", "APT_STATUS": "100"}, "could not install: libfmt"),
+        (["test"], {"BUILD_STATUS": "1"}, "the build failed"),
+    ],
+)
+def test_failures_are_explained(machine, arguments, variables, message):
+    assert machine.kwb(*arguments, **variables) == 2
+    assert message in machine.said
+    assert "ctest" not in machine.calls
+
+
+def test_a_module_gets_its_arguments_and_gives_the_exit_status(machine):
+    assert machine.kwb("grade", "a b", MODULE_STATUS="1") == 1
+    assert "kernel_workbook.labs.cli" in machine.calls
+    assert machine.calls.endswith(" grade a b\n")
+
+
+def test_help_sets_nothing_up(machine):
+    assert machine.kwb("run", "--help") == 0
+    assert machine.calls == ""

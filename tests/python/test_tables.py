@@ -1,0 +1,102 @@
+import pytest
+from toy_book import document, entries, write
+
+from kernel_workbook import tables
+from kernel_workbook.stored import ResultsError
+from kernel_workbook.tables.markers import fill_tables, render_table
+
+LESSON = "Before.\n\n<!-- table: ladder toy -->\nstale\n<!-- end -->\n\nAfter.\n"
+
+
+@pytest.mark.parametrize(
+    ("marker", "expected"),
+    [
+        ("ladder toy", "| `tree` | Idea 2. | 0.500 | 4.0% | 16.0× | 8.00× |"),
+        ("step toy variant=best", "**0.500 ms**, 8.00× the speed of `staged`, 16.0× the speed of"),
+        ("step toy variant=staged", "**4.00 ms**, 2.00× the speed of `baseline`.\n"),
+        ("step toy variant=baseline stage=build", "stage `build`: **2.00 ms**.\n"),
+        ("step toy variant=staged against=tree", "0.12× the speed of `tree`"),
+        ("stages toy", "| `staged` | 4.00 | 1.00 |"),
+        ("sizes toy rows=best:The_last", "| The last | 0.0500 | 0.500 |"),
+        ("memory toy", "| `tree` | 0.0320 | 32.0 |"),
+        ("limit toy", "| `total` | scene-1000 | 200 | 0.100 | 0.500 | 5.00× |"),
+        ("source toy", "| other | V100 | 50 GB/s | 200 GB/s | 4.00× |"),
+        ("workloads toy", "| `tree` over the fastest peer | **3.00×** |"),
+        ("workloads toy", "- garden: a scan\n- fast: tuned\n"),
+        ("headline", "| garden | fast | 3.00 | 1.00 | 3.00× |"),
+        ("grid toy rows=staged,tree unit=speedup inputs=garden", "| `tree` | 8.00× |"),
+        ("grid toy rows=tree stages=total,build unit=gbs", "| `tree` | 400 | 1,600 |"),
+        ("grid toy rows=tree unit=items", "| `tree` | 1,000 |"),
+        ("grid toy pattern={row}{column} rows=t columns=ree,ame", "| t | 0.500 | – |"),
+    ],
+)
+def test_figures(toy, marker, expected):
+    assert expected in render_table(toy, marker)
+
+
+def test_a_recorded_peer_counts_among_the_peers(toy):
+    content = document({"garden": 2})
+    content["benchmarks"] += entries("library/total/garden", 0.5, peer=1, step=-1)
+    write(toy.results / "H100" / "toy-workloads.json", content)
+    assert "| **0.50×** |" in render_table(toy, "workloads toy")
+
+
+def test_peers_of_one_card_are_not_compared_with_another(toy):
+    write(toy.results / "H200" / "toy.json", document())
+    write(toy.results / "H200" / "toy-workloads.json", document({"garden": 2}))
+    assert "peer" not in render_table(toy, "workloads toy card=H200")
+
+
+def test_a_readers_recording_changes_no_table(toy):
+    write(toy.results / "H200" / "toy.json", document({"scene-1000": 0.5}))
+    before = render_table(toy, "cards toy")
+    write(toy.results / "my-T4" / "toy.json", document())
+    assert "| `tree` | 0.500 | 16.0× | 0.250 | 16.0× |" in before
+    assert render_table(toy, "cards toy") == before
+
+
+@pytest.mark.parametrize(
+    ("marker", "message"),
+    [
+        ("stairs toy", "no table 'stairs'"),
+        ("ladder", "one chapter"),
+        ("ladder other", "no chapter 'other'"),
+        ("ladder toy rows=tre", "no variant 'tre'; there are: baseline"),
+        ("ladder toy stage=query", "no stage 'query'"),
+        ("ladder toy input=lawn", "no input 'lawn'"),
+        ("ladder toy card=T4", "no recording for 'T4'"),
+        ("ladder toy stgae=build", "not stgae"),
+        ("grid toy unit=mph", "no unit 'mph'"),
+    ],
+)
+def test_mistakes_are_named(toy, marker, message):
+    with pytest.raises(ResultsError, match=message):
+        render_table(toy, marker)
+
+
+def test_check_fails_until_the_table_is_regenerated(toy, capsys):
+    lesson = write(toy.chapter("toy").lesson, LESSON)
+    assert tables.main(["--check"], toy) == 1
+    assert "-stale" in capsys.readouterr().out
+    assert lesson.read_text() == LESSON
+
+    assert tables.main([], toy) == 0
+    assert lesson.read_text().startswith("Before.\n")
+    assert lesson.read_text().endswith("<!-- end -->\n\nAfter.\n")
+    assert tables.main(["--check"], toy) == 0
+
+    write(toy.results / "H100" / "toy.json", document({"scene-1000": 1.1}))
+    assert tables.main(["--check"], toy) == 1
+
+
+def test_a_missing_end_loses_no_prose(toy, capsys):
+    text = "<!-- table: ladder toy -->\nProse.\n" + LESSON
+    lesson = write(toy.chapter("toy").lesson, text)
+    assert tables.main([], toy) == 2
+    assert "line 1: this table has no <!-- end -->" in capsys.readouterr().err
+    assert lesson.read_text() == text
+
+
+def test_an_example_in_a_code_block_is_left_alone(toy):
+    text = f"```markdown\n{LESSON}```\n"
+    assert fill_tables(toy, text) == text
