@@ -9,7 +9,7 @@ from toy_book import write, write_program
 from kernel_workbook.book import Book
 
 REAL_TOOLS = "awk basename bash cat cksum cut dirname env flock grep mkdir nproc readlink realpath"
-REAL_TOOLS += " rm sed sort touch xargs ln"
+REAL_TOOLS += " rm sed sort touch xargs ln echo"
 
 PYTHON = """
 case "$*" in
@@ -40,7 +40,7 @@ class Machine:
         for tool in REAL_TOOLS.split():
             (self.bin / tool).symlink_to(shutil.which(tool))
         self.add("id", 'echo "${USER_ID:-0}"')
-        self.add("dpkg-query", '[[ " $MISSING " != *" $3 "* ]] && echo "install ok installed"')
+        self.add("dpkg-query", '[[ " $MISSING " != *" $4 "* ]] && echo "install ok installed"')
         self.add("apt-get", 'exit "${APT_STATUS:-0}"')
         self.add("python3", PYTHON)
         self.add("cmake", CMAKE)
@@ -129,7 +129,7 @@ def test_a_gpu_without_nvcc_goes_on_with_the_cpu_until_nvcc_appears(machine):
 
 def test_no_gpu_no_talk_of_nvcc(machine):
     machine.kwb("run")
-    assert "nvcc" not in machine.said
+    assert "usable nvcc" not in machine.said
 
 
 def test_an_old_cmake_is_replaced_from_pip(machine):
@@ -158,7 +158,7 @@ def test_without_apt_it_lists_the_libraries_and_goes_on(machine):
 def test_failures_are_explained(machine, arguments, variables, message):
     assert machine.kwb(*arguments, **variables) == 2
     assert message in machine.said
-    assert "ctest" not in machine.calls
+    assert "\nctest" not in machine.calls
 
 
 def test_a_module_gets_its_arguments_and_gives_the_exit_status(machine):

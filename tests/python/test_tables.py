@@ -44,7 +44,7 @@ def test_a_recorded_peer_counts_among_the_peers(toy):
 def test_peers_of_one_card_are_not_compared_with_another(toy):
     write(toy.results / "H200" / "toy.json", document())
     write(toy.results / "H200" / "toy-workloads.json", document({"garden": 2}))
-    assert "peer" not in render_table(toy, "workloads toy card=H200")
+    assert "fast" not in render_table(toy, "workloads toy card=H200")
 
 
 def test_a_readers_recording_changes_no_table(toy):

@@ -99,7 +99,7 @@ class Book:
         """The checkout that holds this package, or else the working directory."""
         for start in (Path(__file__).resolve(), Path.cwd() / "here"):
             for folder in start.parents:
-                if (folder / "kwb").is_file() and (folder / "chapters").is_dir():
+                if (folder / "kwb").is_file() and (folder / "common" / "python").is_dir():
                     return Book(folder)
         raise ResultsError("this needs a checkout of the workbook: run it from inside one")
 

@@ -20,7 +20,7 @@ def scaling(
     sizes = {name: int(name.rpartition("-")[2]) for name in recording.sweep}
     if len(sizes) < 2:
         raise MissingResultsError(
-            f"{chapter.name} has fewer than two sizes on the {card}; `./kwb record` measures several"
+            f"{chapter.name} has only one size on the {card}; `./kwb record` measures several"
         )
     plot = Plot(f"{chapter.name}: time against size ({recording.card}, stage {stage})", height=4.6)
     (axes,) = plot.panels()

@@ -83,7 +83,7 @@ def splats(
     first = np.clip(np.floor((means - radii) / tile), 0, tiles)
     covered = (np.clip(np.ceil((means + radii) / tile), 0, tiles) - first).prod(axis=1)
 
-    title = f"The input: {len(visible):,} Gaussians make {int(covered.sum()):,} pairs with tiles"
+    title = f"The input: {visible.size:,} Gaussians make {int(covered.sum()):,} pairs with tiles"
     plot = Plot(title, height=3.4)
     screen, sizes = plot.panels(2)
     some = slice(None, None, max(1, len(means) // 6000))
