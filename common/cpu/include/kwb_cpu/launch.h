@@ -1,0 +1,134 @@
+// What the translator turns `<<<>>>` and `__shared__` into.
+#pragma once
+
+#include <stddef.h>
+
+#include <type_traits>
+
+#include "api.h"
+
+namespace kwb::cpu {
+
+struct LaunchShape {
+  LaunchShape(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr)
+      : grid(grid), block(block), shared_bytes(shared_bytes), stream(stream) {}
+
+  dim3 grid;
+  dim3 block;
+  size_t shared_bytes;
+  cudaStream_t stream;
+};
+
+struct LaunchSite {
+  const char* kernel;  // as the launch spells it
+  const char* file;
+  int line;
+};
+
+struct Launch {
+  LaunchShape shape;
+  LaunchSite site;
+  const void* function;  // null if only the arguments say which kernel is meant
+  void (*run_thread)(const void* arguments);
+  const void* arguments;
+  size_t argument_bytes;
+};
+
+// Runs the whole grid before it returns. A failure is left for cudaGetLastError().
+void run_grid(const Launch& launch);
+
+template <class Kernel, class... Arguments>
+void launch(const LaunchShape& shape, const LaunchSite& site, const void* function, Kernel kernel,
+            Arguments... arguments) {
+  auto call = [kernel, arguments...] { kernel(arguments...); };
+  using Call = decltype(call);
+#if __has_builtin(__builtin_clear_padding)
+  // The runtime looks through the arguments for pointers of another device.
+  if constexpr (std::is_trivially_copyable_v<Call>) __builtin_clear_padding(&call);
+#endif
+  const auto run_thread = [](const void* stored) { (*static_cast<const Call*>(stored))(); };
+  run_grid({shape, site, function, run_thread, &call, sizeof call});
+}
+
+// Launches a kernel that is chosen by its arguments: an overload, or a template to be deduced.
+template <class ByName>
+struct DeducedLauncher {
+  LaunchShape shape;
+  LaunchSite site;
+  ByName by_name;
+
+  template <class... Arguments>
+  void operator()(Arguments... arguments) const {
+    launch(shape, site, nullptr, by_name, arguments...);
+  }
+};
+
+// Launches a known function, so that NULL and {1, 2} convert as they do in a call.
+template <class ByName, class... Parameters>
+struct ExactLauncher : DeducedLauncher<ByName> {
+  void (*function)(Parameters...);
+
+  void operator()(Parameters... arguments) const {
+    launch(this->shape, this->site, reinterpret_cast<const void*>(function), function,
+           arguments...);
+  }
+
+  template <class... Arguments>
+  requires(sizeof...(Arguments) < sizeof...(Parameters))  // the rest have defaults
+      void
+      operator()(Arguments... arguments) const {
+    launch(this->shape, this->site, reinterpret_cast<const void*>(function), this->by_name,
+           arguments...);
+  }
+};
+
+struct AddressOf {
+  template <class... Parameters>
+  auto operator()(void (*function)(Parameters...)) const {
+    return function;
+  }
+};
+
+template <class ByName, class... Parameters>
+auto exact_launcher(const DeducedLauncher<ByName>& deduced, void (*function)(Parameters...)) {
+  return ExactLauncher<ByName, Parameters...>{deduced, function};
+}
+
+template <class Address, class ByName>
+auto launcher(const LaunchShape& shape, const LaunchSite& site, Address address, ByName by_name) {
+  const DeducedLauncher<ByName> deduced{shape, site, by_name};
+  if constexpr (std::is_invocable_v<Address, AddressOf>) {
+    return exact_launcher(deduced, address(AddressOf{}));
+  } else {
+    return deduced;
+  }
+}
+
+struct SharedDeclaration {
+  const char* name;
+  size_t bytes;
+};
+
+// A host thread runs one block at a time, so these addresses are the thread's for good.
+void* static_shared(const SharedDeclaration& declaration);
+void* dynamic_shared();
+
+}  // namespace kwb::cpu
+
+#define KWB_CPU_LAUNCH(shape, ...)                                       \
+  ::kwb::cpu::launcher(                                                  \
+      ::kwb::cpu::LaunchShape shape, {#__VA_ARGS__, __FILE__, __LINE__}, \
+      [&](auto kwb_address) -> decltype(kwb_address(__VA_ARGS__)) {      \
+        return kwb_address(__VA_ARGS__);                                 \
+      },                                                                 \
+      [&](const auto&... kwb_arguments) { __VA_ARGS__(kwb_arguments...); })
+
+#define KWB_CPU_SHARED(name)                                                                     \
+  static constexpr ::kwb::cpu::SharedDeclaration kwb_declared_##name{#name,                      \
+                                                                     sizeof(kwb_shared_##name)}; \
+  [[maybe_unused]] static thread_local kwb_shared_##name& name =                                 \
+      *static_cast<kwb_shared_##name*>(::kwb::cpu::static_shared(kwb_declared_##name))
+
+#define KWB_CPU_DYNAMIC_SHARED(name)                             \
+  [[maybe_unused]] static thread_local kwb_shared_##name& name = \
+      *static_cast<kwb_shared_##name*>(::kwb::cpu::dynamic_shared())
