@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import tidy
+from tidy import Tidy
 
 ROOT = Path(__file__).resolve().parents[1]
 # The pinned linters are installed beside the interpreter.
@@ -30,7 +30,8 @@ def check_format(files: list[Path], fix: bool) -> bool:
 
 def check_tidy(files: list[Path], fix: bool) -> bool:
     build_dir = Path(os.environ.get("KWB_BUILD_DIR", ROOT / "build"))
-    return tidy.check(PROGRAMS / "clang-tidy", ROOT, build_dir, having(files, ".cpp", ".cu"))
+    sources = having(files, ".cpp", ".cu")
+    return not sources or Tidy(PROGRAMS / "clang-tidy", ROOT, build_dir).check(sources)
 
 
 def check_ruff(files: list[Path], fix: bool) -> bool:
