@@ -100,3 +100,12 @@ def test_a_missing_end_loses_no_prose(toy, capsys):
 def test_an_example_in_a_code_block_is_left_alone(toy):
     text = f"```markdown\n{LESSON}```\n"
     assert fill_tables(toy, text) == text
+
+
+def test_the_readmes_picture_follows_the_recorded_runs(toy):
+    write(toy.root / "README.md", "![Speed-ups](docs/speedups.png)\n")
+    assert tables.main(["--check"], toy) == 1
+    assert tables.main([], toy) == 0
+    assert tables.main(["--check"], toy) == 0
+    write(toy.results / "H100" / "toy.json", document({"scene-1000": 1.1}))
+    assert tables.main(["--check"], toy) == 1

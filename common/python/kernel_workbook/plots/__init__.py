@@ -7,12 +7,13 @@ from .canvas import Plot
 from .costs import memory, scaling, stages
 from .inputs import birds_eye, builtin_input, charges, cloud, splats
 from .roofline import roofline
-from .speedups import overview, peers, speedups
+from .speedups import cards, overview, peers, speedups
 
 __all__ = [
     "Plot",
     "birds_eye",
     "builtin_input",
+    "cards",
     "charges",
     "cloud",
     "memory",

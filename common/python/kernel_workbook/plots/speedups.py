@@ -121,6 +121,31 @@ def overview(book: Book, recordings: Sequence[Recording] | None = None) -> Plot:
     return plot
 
 
+@explains_problems
+def cards(book: Book) -> Plot:
+    """The baseline and the last step of each chapter, on every recorded card."""
+    recordings = [(chapter, r) for chapter in book.chapters for r in chapter.recordings()]
+    rows = [
+        (recording, steps[0], steps[-1])
+        for chapter, recording in recordings
+        if (steps := recording.steps(chapter.peers.stage))
+    ]
+    if not rows:
+        raise MissingResultsError("no chapter has been recorded; `./kwb record` needs a GPU")
+    names = list(dict.fromkeys(recording.card for recording, _, _ in rows))
+    plot = Plot("From the baseline (hollow) to the last step (filled)", 1.3 + 0.3 * len(rows))
+    (axes,) = plot.panels()
+    for row, (recording, first, last) in enumerate(rows):
+        colour = canvas.colour(names.index(recording.card))
+        axes.plot([first.ms, last.ms], [row, row], "o-", color=colour, mfc="white")
+        axes.plot(last.ms, row, "o", color=colour)
+        canvas.write_beside(axes, f" {times(first.ms / last.ms)}", max(first.ms, last.ms), row)
+    canvas.name_rows(axes, [f"{r.chapter} ({run.stage}), {r.card}" for r, run, _ in rows])
+    axes.set_xmargin(0.1)
+    canvas.log_axis(axes, "x", "time on the built-in input (ms)")
+    return plot
+
+
 def _draw_ladder(
     axes: Axes, steps: list[Run], rows: list[float], thickness: float, colour: str, card: str
 ) -> None:
