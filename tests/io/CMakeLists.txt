@@ -1,0 +1,12 @@
+add_library(kwb_io_test_support STATIC support/exercise.cpp support/samples.cpp)
+target_include_directories(kwb_io_test_support SYSTEM PUBLIC ${KWB_LZF_INCLUDE} ${KWB_ZIP_INCLUDE})
+target_link_libraries(kwb_io_test_support PUBLIC kwb_io fmt::fmt)
+
+# Needs Clang; docs/inputs.md has the commands. Other builds compile the entry points only.
+option(KWB_FUZZ "Build fuzz-io, with libFuzzer" OFF)
+add_library(kwb_io_fuzz_entry OBJECT fuzz.cpp)
+if(KWB_FUZZ)
+  add_executable(fuzz-io)
+  target_link_libraries(fuzz-io PRIVATE kwb_io_fuzz_entry kwb_io_test_support)
+  target_link_options(fuzz-io PRIVATE -fsanitize=fuzzer)
+endif()
