@@ -2,6 +2,16 @@ add_library(kwb_io_test_support STATIC support/exercise.cpp support/samples.cpp)
 target_include_directories(kwb_io_test_support SYSTEM PUBLIC ${KWB_LZF_INCLUDE} ${KWB_ZIP_INCLUDE})
 target_link_libraries(kwb_io_test_support PUBLIC kwb_io fmt::fmt)
 
+file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(test-io ${test_sources} support/files.cpp)
+target_link_libraries(test-io PRIVATE kwb_io_test_support kwb_doctest_main Threads::Threads)
+target_compile_options(test-io PRIVATE -O0)  # the tests take longer to optimize than to run
+add_test(NAME io COMMAND test-io)
+
+find_package(benchmark REQUIRED)
+add_executable(bench-io benchmark.cpp)
+target_link_libraries(bench-io PRIVATE kwb_io_test_support benchmark::benchmark)
+
 # Needs Clang; docs/inputs.md has the commands. Other builds compile the entry points only.
 option(KWB_FUZZ "Build fuzz-io, with libFuzzer" OFF)
 add_library(kwb_io_fuzz_entry OBJECT fuzz.cpp)
