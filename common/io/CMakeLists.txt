@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 # By name, because distributions disagree on these three's CMake packages.
 find_path(KWB_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_path(KWB_LZF_INCLUDE lzf.h PATH_SUFFIXES liblzf REQUIRED)

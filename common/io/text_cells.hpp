@@ -14,7 +14,7 @@ using Cells = std::vector<std::string_view>;
 constexpr char kBlanks = ' ';
 
 // In the order to try them: a comma may also be a decimal mark, and blanks may also be padding.
-constexpr std::array kSeparators{';', '|', '\t', ',', kBlanks};
+inline constexpr std::array kSeparators{';', '|', '\t', ',', kBlanks};
 
 // Replaces `cells` with those of `line`, trimmed and unquoted. False if a quote is not closed.
 bool split_cells(std::string_view line, char separator, Cells& cells);

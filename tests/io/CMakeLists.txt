@@ -5,7 +5,6 @@ target_link_libraries(kwb_io_test_support PUBLIC kwb_io fmt::fmt)
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(test-io ${test_sources} support/files.cpp)
 target_link_libraries(test-io PRIVATE kwb_io_test_support kwb_doctest_main Threads::Threads)
-target_compile_options(test-io PRIVATE -O0)  # the tests take longer to optimize than to run
 add_test(NAME io COMMAND test-io)
 
 find_package(benchmark REQUIRED)

@@ -138,6 +138,7 @@ TEST_CASE("text goes through a link, and to a device") {
   write_text(folder.path() / "link", "new");
   CHECK(fs::is_symlink(folder.path() / "link"));
   CHECK(folder.contents().at("real") == "new");
+  REQUIRE(fs::is_character_file("/dev/full"));
   check_refusal([] { write_text("/dev/full", "text"); }, "Cannot write /dev/full");
 }
 
