@@ -49,13 +49,18 @@ DeviceInfo device_info() {
   KWB_CHECK(cudaGetDeviceProperties(&properties, current_device()));
   int driver = 0;
   KWB_CHECK(cudaDriverGetVersion(&driver));
+  int kilohertz = 0;
+  KWB_CHECK(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, current_device()));
+  const int capability = properties.major * 10 + properties.minor;
+  const double lanes = properties.multiProcessorCount * (capability <= 80 ? 64.0 : 128.0);
   return {.name = properties.name,
           .driver = cuda_version_text(driver),
           .toolkit = cuda_version_text(CUDART_VERSION),
-          .compute_capability = properties.major * 10 + properties.minor,
+          .compute_capability = capability,
           .multiprocessors = properties.multiProcessorCount,
           .memory_bytes = properties.totalGlobalMem,
-          .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize)};
+          .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
+          .peak_fp32_gflops = 2 * lanes * kilohertz / 1e6};
 }
 
 int multiprocessor_count() {

@@ -20,6 +20,7 @@ struct DeviceInfo {
   int multiprocessors = 0;
   std::size_t memory_bytes = 0;
   std::size_t l2_bytes = 0;
+  double peak_fp32_gflops = 0;  // from its lanes and its highest clock, not measured
 };
 
 // Throws NoDevice, with the reason, unless this build's kernels can run on the current device.

@@ -1,4 +1,4 @@
-find_package(benchmark 1.7 REQUIRED GLOBAL)
+find_package(benchmark 1.6 REQUIRED GLOBAL)
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED GLOBAL)
 

@@ -99,6 +99,7 @@ void describe_machine(const Chapter& chapter, double read_bandwidth) {
       {"driver", on_gpu ? "CUDA " + device.driver : "none"},
       {"toolkit", on_gpu ? "CUDA " + device.toolkit : "none"},
       {"read_bandwidth_gbs", fmt::format("{:.0f}", read_bandwidth)},
+      {"peak_fp32_gflops", fmt::format("{:.0f}", on_gpu ? device.peak_fp32_gflops : 0)},
       {"commit", kCommit},
       {"build_type", kBuildType}};
   for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
@@ -123,9 +124,18 @@ void initialise_library(std::vector<std::string>& words) {
   arguments.reserve(words.size());
   for (std::string& word : words) arguments.push_back(word.data());
   int count = static_cast<int>(arguments.size());
-  benchmark::Initialize(&count, arguments.data(), [] {
+  // By itself the library exits with status 0 on a bad flag. From version 1.7 it can be told not
+  // to.
+  const auto refuse = [] {
     throw InputError("A --benchmark_ flag is unknown or has a bad value.");
-  });
+  };
+  [&](auto on_bad_flag) {
+    if constexpr (requires { benchmark::Initialize(&count, arguments.data(), on_bad_flag); }) {
+      benchmark::Initialize(&count, arguments.data(), on_bad_flag);
+    } else {
+      benchmark::Initialize(&count, arguments.data());
+    }
+  }(refuse);
   if (count > 1) throw InputError(std::string("Unknown flag ") + arguments[1] + ".");
 }
 
@@ -133,19 +143,22 @@ void initialise_library(std::vector<std::string>& words) {
 
 void measure(const Chapter& chapter, std::vector<Trial>& trials, Measurement measurement) {
   const Options own =
-      take_flags(measurement.benchmark_flags,
-                 {"--benchmark_repetitions", "--benchmark_out", "--benchmark_out_format"});
+      take_flags(measurement.benchmark_flags, {"--benchmark_repetitions", "--benchmark_out",
+                                               "--benchmark_out_format", "--benchmark_format"});
   const int repetitions = own.integer("--benchmark_repetitions", 1, std::numeric_limits<int>::max())
                               .value_or(kDefaultRepetitions);
   if (own.has("--benchmark_out")) measurement.json_file = own.text("--benchmark_out");
-  if (own.text("--benchmark_out_format").value_or("json") != "json") {
-    throw InputError("Results are saved as JSON. For CSV, redirect --benchmark_format=csv.");
+  const std::string format = own.text("--benchmark_format").value_or("console");
+  if (own.text("--benchmark_out_format").value_or("json") != "json" ||
+      (format != "console" && format != "json")) {
+    throw InputError("Results are shown as console or json, and saved as json.");
   }
 
   // The library would empty the file at once; it is written here instead, whole, at the end.
-  std::vector<std::string> words{"kwb-" + chapter.name, "--benchmark_out=/dev/null",
-                                 "--benchmark_display_aggregates_only=true",
-                                 fmt::format("--benchmark_repetitions={}", repetitions)};
+  std::vector<std::string> words{
+      "kwb-" + chapter.name, "--benchmark_out=/dev/null",
+      fmt::format("--benchmark_display_aggregates_only={}", format == "console"),
+      fmt::format("--benchmark_repetitions={}", repetitions)};
   words.insert(words.end(), measurement.benchmark_flags.begin(), measurement.benchmark_flags.end());
   initialise_library(words);
 
@@ -164,9 +177,11 @@ void measure(const Chapter& chapter, std::vector<Trial>& trials, Measurement mea
   std::ostringstream json;
   benchmark::JSONReporter json_reporter;
   PlainReporter saved(json_reporter, json, nowhere);
-  PlainReporter shown(*benchmark::CreateDefaultDisplayReporter(),
-                      measurement.show_runs ? std::cout : nowhere,
-                      measurement.show_runs ? std::cerr : nowhere);
+  benchmark::JSONReporter json_display;
+  benchmark::ConsoleReporter console(benchmark::ConsoleReporter::OO_None);
+  PlainReporter shown(
+      format == "json" ? static_cast<benchmark::BenchmarkReporter&>(json_display) : console,
+      measurement.show_runs ? std::cout : nowhere, measurement.show_runs ? std::cerr : nowhere);
   if (benchmark::RunSpecifiedBenchmarks(&shown, &saved) == 0) {
     throw InputError("No benchmark was run.");
   }
