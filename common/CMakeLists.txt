@@ -16,3 +16,5 @@ if(KWB_BUILD_PROGRAMS)
   add_subdirectory(io)
   add_subdirectory(harness)
 endif()
+
+add_subdirectory(spatial)

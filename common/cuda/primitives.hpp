@@ -15,6 +15,11 @@ struct KeyValues {
   int* values;
 };
 
+template <class Key>
+KeyValues<Key> take_pairs(std::size_t count, Scratch& scratch) {
+  return {scratch.take<Key>(count), scratch.take<int>(count)};
+}
+
 // A stable radix sort on bits [begin_bit, end_bit) of the keys. The passes alternate between
 // `pairs` and `spare`, and overwrite both; the result is whichever holds the sorted pairs.
 KeyValues<std::uint32_t> sort_pairs(KeyValues<std::uint32_t> pairs, KeyValues<std::uint32_t> spare,

@@ -34,6 +34,24 @@ __device__ inline unsigned warp_min(unsigned value) {
 
 __device__ inline unsigned warp_max(unsigned value) { return ~warp_min(~value); }
 
+// The same for floats other than NaN. The hardware reduces integers alone, so the bits are first
+// put in the order of the numbers: negative ones inverted, the others raised above them.
+__device__ inline float warp_min(float value) {
+  constexpr unsigned kSign = 0x80000000;
+  const unsigned bits = __float_as_uint(value);
+  const unsigned least = warp_min(bits >= kSign ? ~bits : bits | kSign);
+  return __uint_as_float(least >= kSign ? least ^ kSign : ~least);
+}
+
+__device__ inline float warp_max(float value) { return -warp_min(-value); }
+
+// Removes a lane from a mask that is not empty, and returns it.
+__device__ inline int pop_lane(unsigned& lanes) {
+  const int lane = kWarpSize - 1 - __clz(static_cast<int>(lanes));
+  lanes ^= 1U << lane;
+  return lane;
+}
+
 // The sum of the values of this lane and all lower ones. All lanes must call.
 template <class T>
 __device__ T warp_inclusive_sum(T value) {

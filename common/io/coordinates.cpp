@@ -29,37 +29,25 @@ void set_axis(Point& point, std::size_t axis, double value) {
   point.*kAxes[axis] = static_cast<float>(value);
 }
 
-// Sets one axis of the rows from `first` on, from numbers that lie `stride` bytes apart.
 template <class Row>
-void fill_axis(const Reader& reader, std::vector<Row>& rows, std::size_t first, std::size_t axis,
-               const char* numbers, std::size_t stride, Field field) {
-  with_type(field.dtype, [&]<class T>(T /*zero*/) {
-    for (std::size_t row = first; row < rows.size(); ++row) {
-      const double value = to_double(load<T>(numbers + (row - first) * stride, field.order));
-      if (std::is_integral_v<T> && std::abs(value) >= 0x1p53) {
-        reader.fail("point " + std::to_string(row) +
-                    " (counting from 0) has an integer coordinate of 2^53 or more, which a double "
-                    "cannot hold exactly");
-      }
-      set_axis(rows[row], axis, value);
+void read_rows(Reader& reader, std::uint64_t count, std::size_t stride, const XyzFields& fields,
+               std::vector<Row>& rows) {
+  reserve(rows, count, reader.name());
+  while (rows.size() < count) {
+    const std::size_t first = rows.size();
+    const std::size_t batch = std::min<std::uint64_t>(count - first, kBatchBytes / stride + 1);
+    const char* const records = reader.take(batch * stride).data();
+    rows.resize(first + batch);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Field field = fields[axis];
+      with_type(field.dtype, [&]<class T>(T /*zero*/) {
+        for (std::size_t row = 0; row < batch; ++row) {
+          const T value = load<T>(records + row * stride + field.offset, field.order);
+          set_axis(rows[first + row], axis, to_double(value));
+        }
+      });
     }
-  });
-}
-
-// Has `fill` fill whichever list suits `fields`, with room made for `count` rows.
-template <class Fill>
-Coordinates make_coordinates(const Reader& reader, std::uint64_t count, const XyzFields& fields,
-                             const Fill& fill) {
-  check_point_count(reader, count);
-  Coordinates coordinates;
-  if (are_floats(fields)) {
-    reserve(coordinates.floats, count, reader.name());
-    fill(coordinates.floats);
-  } else {
-    reserve(coordinates.doubles, count, reader.name());
-    fill(coordinates.doubles);
   }
-  return coordinates;
 }
 
 double median(std::vector<double>& values) {
@@ -134,39 +122,14 @@ Coordinates read_records(Reader& reader, std::uint64_t count, std::size_t stride
     reader.fail("one point takes more than the limit of " + human_bytes(kMaxRecordBytes));
   }
   reader.require(count, stride, "points");
-  return make_coordinates(reader, count, fields, [&](auto& rows) {
-    while (rows.size() < count) {
-      const std::size_t first = rows.size();
-      const std::size_t batch = std::min<std::uint64_t>(count - first, kBatchBytes / stride + 1);
-      const char* const records = reader.take(batch * stride).data();
-      rows.resize(first + batch);
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        fill_axis(reader, rows, first, axis, records + fields[axis].offset, stride, fields[axis]);
-      }
-    }
-  });
-}
-
-Coordinates gather_planes(const Reader& reader, const std::vector<std::byte>& planes,
-                          std::size_t count, const XyzFields& fields) {
-  return make_coordinates(reader, count, fields, [&](auto& rows) {
-    rows.resize(count);
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Field& field = fields[axis];
-      const auto* const plane = reinterpret_cast<const char*>(&planes[field.offset * count]);
-      fill_axis(reader, rows, 0, axis, plane, field.dtype.bytes, field);
-    }
-  });
-}
-
-void note_unread_bytes(Reader& reader, Coordinates& coordinates) {
-  constexpr std::size_t kLongestPadding = 65536;  // PCL pads to a memory page
-  const std::string_view rest = reader.peek(kLongestPadding + 1);
-  const std::string_view padding("\0\r\n", 3);
-  if (rest.size() <= kLongestPadding && rest.find_first_not_of(padding) == std::string_view::npos)
-    return;
-  coordinates.notes.push_back("Left " + with_commas(reader.remaining()) +
-                              " bytes unread after the data that the header declares.");
+  check_point_count(reader, count);
+  Coordinates coordinates;
+  if (are_floats(fields)) {
+    read_rows(reader, count, stride, fields, coordinates.floats);
+  } else {
+    read_rows(reader, count, stride, fields, coordinates.doubles);
+  }
+  return coordinates;
 }
 
 Cloud centre_cloud(Coordinates coordinates, const std::optional<Centre>& centre,

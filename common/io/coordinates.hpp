@@ -46,14 +46,7 @@ void check_point_count(const Reader& reader, std::uint64_t count);
 Coordinates read_records(Reader& reader, std::uint64_t count, std::size_t stride,
                          const XyzFields& fields);
 
-// The same from memory that holds each field's `count` values together, in the record's order.
-Coordinates gather_planes(const Reader& reader, const std::vector<std::byte>& planes,
-                          std::size_t count, const XyzFields& fields);
-
-// Bytes after the data are harmless padding, or a sign that a count is too small.
-void note_unread_bytes(Reader& reader, Coordinates& coordinates);
-
-// Subtracts `centre` in double. The default is the median for doubles, and 0 for floats.
+// Subtracts `centre` in double. Without one, doubles lose their median and floats stay as they are.
 Cloud centre_cloud(Coordinates coordinates, const std::optional<Centre>& centre,
                    const std::string& name);
 

@@ -1,0 +1,97 @@
+// A Hilbert curve that is fitted to a sample of the cloud, and not to its bounds.
+//
+// A grid over the bounds fails when scales differ: one point at 1e9 leaves all the others in one
+// cell. Here a point gets a long key that resolves any scale, and that key is then shortened to
+// its rank among the sample's keys, which spends the bits where the points are.
+#pragma once
+
+#include <cstdint>
+
+#include "common/spatial/curves.cuh"
+#include "common/spatial/sorted_cloud.cuh"
+
+namespace kwb {
+
+constexpr int kSampleBits = 10;
+constexpr int kSamples = 1 << kSampleBits;
+constexpr std::uint64_t kLastLongKey = ~std::uint64_t{0};
+
+// Nested cubes around the cloud's middle, each 16 times as wide as the one before. A point's long
+// key is the smallest cube that holds it, then its Hilbert key within that cube.
+struct NestedCubes {
+  Point centre;
+  int first_exponent;  // the first cube reaches 2^this from the centre
+
+  static constexpr int kCellBits = 19;  // 3 x 19 bits leave 7 for the cube
+  static constexpr int kGrowthBits = 4;
+
+  __device__ std::uint64_t long_key(Point point) const {
+    if (!is_finite(point)) return kLastLongKey;
+    const Point offset{point.x - centre.x, point.y - centre.y, point.z - centre.z};
+    const int beyond = max(exponent_above(offset) - first_exponent, 0);
+    const int cube = ceil_div(beyond, kGrowthBits);
+    const int exponent = first_exponent + cube * kGrowthBits;
+    const uint3 cell{cell_on_axis(offset.x, exponent), cell_on_axis(offset.y, exponent),
+                     cell_on_axis(offset.z, exponent)};
+    return static_cast<std::uint64_t>(cube) << (3 * kCellBits) | hilbert_key<kCellBits>(cell);
+  }
+
+  // The least e for which all of the offset's coordinates are smaller than 2^e.
+  __device__ static int exponent_above(Point offset) {
+    constexpr int kMantissaBits = 23;
+    constexpr int kBias = 127;
+    const float farthest = fmaxf(fmaxf(fabsf(offset.x), fabsf(offset.y)), fabsf(offset.z));
+    return (__float_as_int(farthest) >> kMantissaBits) - kBias + 1;
+  }
+
+  // The centre lies a third of the way along the grid. Halfway, it would be a corner of cells of
+  // every size, and a thin wall through it would be cut in two sheets that overlap.
+  __device__ static std::uint32_t cell_on_axis(float offset, int exponent) {
+    constexpr float kThird = (1 << kCellBits) / 3.0F;
+    return static_cast<std::uint32_t>(fminf(fmaxf(ldexpf(offset, -exponent) + 1, 0.0F), 2.0F) *
+                                      kThird);
+  }
+};
+
+struct FittedCurve {
+  NestedCubes cubes;
+  std::uint64_t samples[kSamples];  // their long keys, ascending
+};
+
+// How far `distance` is along `length`, in [0, 1]. Before the first sample and after the last no
+// length is known, so there the scale is logarithmic.
+__device__ inline float linear_part(std::uint64_t distance, std::uint64_t length) {
+  return __fdividef(static_cast<float>(distance), static_cast<float>(length));
+}
+__device__ inline float logarithmic_part(std::uint64_t distance) {
+  return __log2f(static_cast<float>(distance) + 1) / 64;
+}
+
+// A key of kSampleBits + `fine_bits` bits, in the order of the long keys: how many samples come
+// before the point, then how far it is on the way to the next. Points that are not finite, and no
+// others, get the largest key.
+__device__ inline std::uint32_t short_key(std::uint64_t long_key, const std::uint64_t* samples,
+                                          int fine_bits) {
+  const std::uint32_t largest = (std::uint32_t{kSamples} << fine_bits) - 1;
+  if (long_key == kLastLongKey) return largest;
+  std::uint32_t before = 0;
+  for (std::uint32_t step = kSamples / 2; step > 0; step /= 2) {
+    if (samples[before + step - 1] <= long_key) before += step;
+  }
+  float part = 0;
+  if (before == 0) {
+    part = 1 - logarithmic_part(samples[0] - long_key);
+  } else if (before == kSamples - 1 || samples[before] == kLastLongKey) {
+    part = logarithmic_part(long_key - samples[before - 1]);
+  } else {
+    part = linear_part(long_key - samples[before - 1], samples[before] - samples[before - 1]);
+  }
+  const auto steps = static_cast<float>(1 << fine_bits);
+  const auto fine = static_cast<std::uint32_t>(fminf(fmaxf(part * steps, 0.0F), steps - 1));
+  return min((before << fine_bits) + fine, largest - 1);
+}
+
+// The curve, on the device.
+const FittedCurve* fit_curve(CloudView cloud, Scratch& scratch, Stream stream);
+
+}  // namespace kwb

@@ -1,0 +1,81 @@
+#include "common/spatial/morton_sort.cuh"
+
+#include <algorithm>
+
+#include "common/cuda/check.cuh"
+#include "common/cuda/primitives.hpp"
+#include "common/spatial/curves.cuh"
+
+namespace kwb {
+namespace {
+
+constexpr int kBlockSize = 256;
+
+__global__ void bound_points(CloudView cloud, Box* block_boxes) {
+  Box box = empty_box();
+  const int stride = static_cast<int>(gridDim.x) * kBlockSize;
+  for (int index = thread_index(); index < cloud.count; index += stride) {
+    box = merge(box, box_around(cloud.points[index]));
+  }
+  box = block_merge(box);
+  if (threadIdx.x == 0) block_boxes[blockIdx.x] = box;
+}
+
+__global__ void bound_boxes(const Box* boxes, int count, Box* bounds) {
+  const Box box = block_merge(thread_index() < count ? boxes[threadIdx.x] : empty_box());
+  if (threadIdx.x == 0) *bounds = box;
+}
+
+// A flat cloud makes 0 / 0 here, which fmaxf turns into cell 0.
+__device__ std::uint32_t cell_on_axis(float offset, float extent) {
+  constexpr float kCells = 1 << kMortonLevels;
+  return static_cast<std::uint32_t>(fminf(fmaxf(offset / extent * kCells, 0.0F), kCells - 1));
+}
+
+__global__ void make_morton_keys(CloudView cloud, const Box* bounds, Cells cells,
+                                 KeyValues<std::uint32_t> pairs) {
+  const int index = thread_index();
+  if (index >= cloud.count) return;
+  const Point point = cloud.points[index];
+  const Box box = *bounds;
+  Point extent{box.high.x - box.low.x, box.high.y - box.low.y, box.high.z - box.low.z};
+  if (cells == Cells::kCubic) {
+    const float longest = fmaxf(fmaxf(extent.x, extent.y), extent.z);
+    extent = {longest, longest, longest};
+  }
+  const uint3 cell{cell_on_axis(point.x - box.low.x, extent.x),
+                   cell_on_axis(point.y - box.low.y, extent.y),
+                   cell_on_axis(point.z - box.low.z, extent.z)};
+  pairs.keys[index] = is_finite(point) ? morton_key(cell) : kNotFiniteKey;
+  pairs.values[index] = index;
+}
+
+}  // namespace
+
+const Box* cloud_bounds(CloudView cloud, Scratch& scratch, Stream stream) {
+  constexpr int kPointsPerBlock = 4 * kBlockSize;
+  // No more blocks than the second kernel's one block has threads.
+  const int blocks = std::clamp(ceil_div(cloud.count, kPointsPerBlock), 1, kBlockSize);
+  auto* block_boxes = scratch.take<Box>(blocks);
+  auto* bounds = scratch.take<Box>(1);
+  bound_points<<<blocks, kBlockSize, 0, stream>>>(cloud, block_boxes);
+  KWB_CHECK_LAUNCH();
+  bound_boxes<<<1, kBlockSize, 0, stream>>>(block_boxes, blocks, bounds);
+  KWB_CHECK_LAUNCH();
+  return bounds;
+}
+
+MortonOrder sort_by_morton(CloudView cloud, const Box* bounds, Cells cells, Scratch& scratch,
+                           Stream stream) {
+  if (cloud.count == 0) return {};
+  const auto pairs = take_pairs<std::uint32_t>(cloud.count, scratch);
+  const auto spare = take_pairs<std::uint32_t>(cloud.count, scratch);
+  make_morton_keys<<<ceil_div(cloud.count, kBlockSize), kBlockSize, 0, stream>>>(cloud, bounds,
+                                                                                 cells, pairs);
+  KWB_CHECK_LAUNCH();
+  const auto sorted =
+      sort_pairs(pairs, spare, cloud.count, 0, 3 * kMortonLevels + 1, scratch, stream);
+  return {sorted.keys, sorted.values};
+}
+
+}  // namespace kwb
