@@ -1,0 +1,4 @@
+kwb_add_chapter(knn USES kwb_spatial)
+if(KWB_BUILD_PROGRAMS)
+  target_link_libraries(kwb_knn_host PUBLIC kwb_spatial_host)
+endif()

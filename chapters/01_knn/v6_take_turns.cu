@@ -1,0 +1,73 @@
+// All 32 lanes scan a leaf that only a few of them need, so most of the arithmetic is wasted. Here
+// those few take turns, and the whole warp tests one query against the leaf in a single step.
+#include "chapters/01_knn/nearest_three.cuh"
+#include "common/cuda/check.cuh"
+#include "common/spatial/curve_sort.cuh"
+#include "common/spatial/warp_walk.cuh"
+
+namespace kwb::knn {
+namespace {
+
+constexpr int kBlockSize = 128;
+constexpr int kMostTurns = 12;  // beyond this, a scan by all lanes is cheaper
+
+__global__ void search_tree(const __grid_constant__ BoxTree tree, float* means) {
+  __shared__ float4 staged_leaves[kBlockSize / kWarpSize][kFanOut];
+  float4* staged = staged_leaves[warp_index()];
+  const int place = thread_index();
+  const float4 me = tree.cloud.at(place);
+  const Point query = position(me);
+  const int own_leaf = place / kFanOut;
+
+  NearestThree best;
+  const auto radius2 = [&] { return is_finite(query) ? best.third : 0; };
+  const auto scan = [&](int leaf, int skipped) {
+    __syncwarp();  // every lane is done with the last leaf
+    staged[lane_index()] = tree.cloud.at(leaf * kFanOut + lane_index());
+    __syncwarp();  // this one is staged
+#pragma unroll
+    for (int other = 0; other < kFanOut; ++other) {
+      best.offer(other == skipped ? kInfinity : dist2(query, position(staged[other])));
+    }
+  };
+
+  // The roles swap: each lane holds a point of the leaf, and the queries are handed round.
+  const auto take_turns = [&](int leaf, unsigned needy) {
+    const Point point = position(tree.cloud.at(leaf * kFanOut + lane_index()));
+    while (needy != 0) {
+      const int owner = pop_lane(needy);
+      const float distance2 = dist2(point_of_lane(query, owner), point);
+      unsigned hits =
+          __ballot_sync(kFullMask, distance2 < __shfl_sync(kFullMask, best.third, owner));
+      while (hits != 0) {
+        const float hit = __shfl_sync(kFullMask, distance2, pop_lane(hits));
+        if (lane_index() == owner) best.offer(hit);
+      }
+    }
+  };
+
+  scan(own_leaf, lane_index());
+  walk_together(tree, query, own_leaf, radius2, [&](int leaf, unsigned needy) {
+    if (__popc(needy) <= kMostTurns) {
+      take_turns(leaf, needy);
+    } else {
+      scan(leaf, -1);
+    }
+  });
+  if (place < tree.cloud.count) means[input_index(me)] = best.mean(query, tree.cloud);
+}
+
+void launch(const Point* points, int count, float* means, Scratch& scratch, Stream stream) {
+  const SortedCloud cloud = sort_along_curve({points, count}, {}, scratch, stream).points;
+  const BoxTree tree = build_box_tree(cloud, scratch, stream);
+  search_tree<<<ceil_div(count, kBlockSize), kBlockSize, 0, stream>>>(tree, means);
+  KWB_CHECK_LAUNCH();
+}
+
+KWB_VARIANT(Operation,
+            {.name = "take_turns",
+             .idea = "Only the queries that need a leaf are tested against it."},
+            {launch});
+
+}  // namespace
+}  // namespace kwb::knn
