@@ -61,7 +61,7 @@ std::optional<To> convert(From value) {
 std::string to_string(const Shape& shape) {
   std::string text;
   for (const std::size_t extent : shape) text += (text.empty() ? "" : ",") + std::to_string(extent);
-  return "[" + text + "]";
+  return fmt::format("[{}]", text);
 }
 
 std::string to_string(DType dtype) {
