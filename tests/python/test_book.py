@@ -3,6 +3,8 @@
 import json
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from kernel_workbook import site
 from kernel_workbook.book import Book
 
 BOOK = Book.find()
+COMPARE = Path("/usr/share/benchmark/compare.py")
 NOTEBOOKS = sorted((BOOK.root / "notebooks").glob("*.ipynb"))
 each_chapter = pytest.mark.parametrize("chapter", BOOK.chapters, ids=lambda c: c.name)
 each_notebook = pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
@@ -60,3 +63,16 @@ def test_the_ladder_read_from_the_sources_is_the_programs(built_book, chapter):
     for step, line in zip(chapter.steps, listed[: len(chapter.steps)], strict=True):
         assert line.split()[0] == step.name
         assert step.idea in line
+
+
+@each_chapter
+def test_google_benchmarks_compare_accepts_our_json(chapter, tmp_path):
+    if not COMPARE.exists():
+        pytest.skip(f"{COMPARE} comes with the package libbenchmark-tools")
+    recorded = BOOK.results / "H100" / f"{chapter.name}.json"
+    first, last = chapter.steps[0].name, chapter.steps[-1].name
+    report = tmp_path / "report.json"
+    for mode in (["benchmarks", recorded, recorded], ["filters", recorded, first, last]):
+        command = [sys.executable, COMPARE, "--dump_to_json", report, *mode]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        assert any(row["name"].endswith("_median") for row in json.loads(report.read_text()))
