@@ -1,0 +1,55 @@
+// What the threads of a block work out together.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "common/cuda/warp.cuh"
+
+namespace kwb::tiles {
+
+// Every kernel of the chapter has blocks of this size, which is also gsplat's.
+constexpr int kThreads = 256;
+constexpr int kWarps = kThreads / kWarpSize;
+
+// How many of a ballot's voters are lower lanes than this one.
+__device__ inline int lower_lanes(unsigned voters) {
+  return __popc(voters & ((1U << lane_index()) - 1));
+}
+
+template <class T>
+struct BlockSum {
+  T before;  // the values of all lower threads
+  T total;   // the values of all threads
+};
+
+// Each warp scans its own values by shuffles, and only the warps' totals go through shared memory.
+// All threads must call, and a barrier must come between two calls.
+template <class T>
+__device__ BlockSum<T> block_scan(T value) {
+  __shared__ T warp_totals[kWarps];
+  const T through_me = warp_inclusive_sum(value);
+  if (lane_index() == kWarpSize - 1) warp_totals[warp_index()] = through_me;
+  __syncthreads();  // every warp's total is there
+
+  BlockSum<T> sum{through_me - value, 0};
+  for (int warp = 0; warp < kWarps; ++warp) {
+    const T warp_total = warp_totals[warp];
+    if (warp < warp_index()) sum.before += warp_total;
+    sum.total += warp_total;
+  }
+  return sum;
+}
+
+// Which thread's items include item number `item`, given where each thread's items start: the last
+// one that starts at or before it. A thread with no items shares its start with the next, and so is
+// passed over.
+template <class T>
+__device__ int owner_of(T item, const T (&starts)[kThreads]) {
+  int owner = 0;
+  for (int step = kThreads / 2; step > 0; step /= 2) {
+    if (starts[owner + step] <= item) owner += step;
+  }
+  return owner;
+}
+
+}  // namespace kwb::tiles
