@@ -3,6 +3,7 @@ import pytest
 from toy_book import document, entries, write
 
 from kernel_workbook import plots
+from kernel_workbook.peers import AccessChoice
 
 OF_A_CHAPTER = [plots.speedups, plots.peers, plots.scaling, plots.stages, plots.memory]
 OF_A_CHAPTER += [plots.roofline]
@@ -54,6 +55,16 @@ def test_roofline_measures_against_the_lower_roof(toy):
     assert "tree: 20% of the roof" in legend(plots.roofline(toy.chapter("toy")))
     write(toy.results / "H100" / "toy.json", document(peak_fp32_gflops="1000"))
     assert "tree: 80% of the roof" in legend(plots.roofline(toy.chapter("toy")))
+
+
+def test_lane_maps_count_sectors_and_banks(toy):
+    chapter = toy.chapter("toy")
+    before, after = (axes.get_title("left") for axes in plots.lanes(chapter).axes)
+    assert "31 sectors, 12% of the bytes used" in before
+    assert "4 sectors, 97% of the bytes used" in after
+    shared = plots.lanes(chapter, [AccessChoice("staged")]).axes[0].get_title("left")
+    assert "at most 2 words in one bank" in shared
+    assert "no access of tree" in plots.lanes(chapter, [AccessChoice("tree", "", "b[j]")]).problem
 
 
 def test_pictures_of_inputs_count_what_the_contracts_count():

@@ -23,6 +23,8 @@ LESSON = "Before.\n\n<!-- table: ladder toy -->\nstale\n<!-- end -->\n\nAfter.\n
         ("source toy", "| other | V100 | 50 GB/s | 200 GB/s | 4.00× |"),
         ("workloads toy", "| `tree` over the fastest peer | **3.00×** |"),
         ("workloads toy", "- garden: a scan\n- fast: tuned\n"),
+        ("inspect toy", "| `baseline` | 400 | 25.0 | 0 | 0 | 14.0 | 1 |"),
+        ("inspect toy kernel=sort columns=sectors,hazards", "| `baseline` | 400 | – |"),
         ("headline", "| garden | fast | 3.00 | 1.00 | 3.00× |"),
         ("grid toy rows=staged,tree unit=speedup inputs=garden", "| `tree` | 8.00× |"),
         ("grid toy rows=tree stages=total,build unit=gbs", "| `tree` | 400 | 1,600 |"),
@@ -66,6 +68,7 @@ def test_a_readers_recording_changes_no_table(toy):
         ("ladder toy input=lawn", "no input 'lawn'"),
         ("ladder toy card=T4", "no recording for 'T4'"),
         ("ladder toy stgae=build", "not stgae"),
+        ("inspect toy kernel=scan", "no kernel's name has 'scan'; there are: sort, search"),
         ("grid toy unit=mph", "no unit 'mph'"),
     ],
 )

@@ -64,6 +64,39 @@ def document(inputs=None, **context):
     return {"context": usual | context, "benchmarks": rows}
 
 
+def counts(requests, sectors, lanes):
+    names = [
+        f"global_{o}_{x}" for o in ("load", "store", "atomic") for x in ("requests", "sectors")
+    ]
+    names += [
+        f"shared_{o}_{x}" for o in ("load", "store", "atomic") for x in ("requests", "passes")
+    ]
+    zeros = dict.fromkeys([*names, "shared_bank_conflicts", "atomics", "barriers"], 0)
+    loads = {"global_load_requests": requests, "global_load_sectors": sectors}
+    return zeros | loads | {"active_lanes": lanes}
+
+
+def kernel(variant, name, figures, space, stride):
+    warp = {"space": space, "operation": "load", "bytes": 4}
+    warp["addresses"] = [stride * lane for lane in range(31)] + [None]
+    line = {"file": "a/b.cu", "line": 7, "source": "  x = a[i];", "warp": warp, **counts(*figures)}
+    return {"variant": variant, "name": name, "sampled": False, "lines": [line], **counts(*figures)}
+
+
+INSPECTION = {
+    "version": 1,
+    "input": "scene-64",
+    "stage": "total",
+    "kernels": [
+        kernel("baseline", "sort", (100, 400, 32), "global", 4),
+        kernel("baseline", "search", (300, 9600, 8), "global", 320),
+        kernel("staged", "search", (10, 40, 32), "shared", 8),
+        kernel("tree", "search", (10, 40, 32), "global", 4),
+    ],
+    "hazards": [{"variant": "baseline", "kernel": "search"}],
+}
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content))
@@ -86,4 +119,5 @@ def make(root: Path) -> Book:
     results = root / "notebooks" / "results"
     write(results / "H100" / "toy.json", document())
     write(results / "H100" / "toy-workloads.json", document({"garden": 2}))
+    write(results / "inspect" / "toy.json", INSPECTION)
     return Book(root)

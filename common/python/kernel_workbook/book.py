@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from .inspection import Inspection, read_inspection
 from .peers import Peers, read_peers
 from .results import Recording, read_recording
 from .stored import MissingResultsError, ResultsError, ResultsWarning
@@ -78,6 +79,13 @@ class Chapter:
             )
         paths = [builtin, workloads] if workloads.exists() else [builtin]
         return read_recording(*paths, card=card.replace("-", " "))
+
+    def inspection(self) -> Inspection:
+        """What `inspect` counted for every step on the built-in input."""
+        path = self.book.results / "inspect" / f"{self.name}.json"
+        if not path.exists():
+            raise MissingResultsError(f"`kwb-{self.name} inspect --json {path}` has not been run")
+        return read_inspection(path)
 
     def recordings(self) -> list[Recording]:
         """Every card's. One that cannot be used is left out with a warning."""

@@ -6,6 +6,7 @@ Where results are missing or cannot be used, the figure says so and `problem` ho
 from .canvas import Plot
 from .costs import memory, scaling, stages
 from .inputs import birds_eye, builtin_input, charges, cloud, splats
+from .lanes import lane_maps, lanes
 from .roofline import roofline
 from .speedups import cards, overview, peers, speedups
 
@@ -16,6 +17,8 @@ __all__ = [
     "cards",
     "charges",
     "cloud",
+    "lane_maps",
+    "lanes",
     "memory",
     "overview",
     "peers",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..book import Book
 from ..stored import ResultsError
-from . import grids, ladders, peers
+from . import counts, grids, ladders, peers
 from .request import Request
 
 KINDS: dict[str, Callable[[Request], str]] = {
@@ -13,6 +13,7 @@ KINDS: dict[str, Callable[[Request], str]] = {
     "step": ladders.step,
     "cards": ladders.cards,
     "memory": ladders.memory,
+    "inspect": counts.inspect,
     "grid": grids.grid,
     "stages": grids.stages,
     "sizes": grids.sizes,
