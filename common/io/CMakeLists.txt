@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 # By name, because distributions disagree on these three's CMake packages.
 find_path(KWB_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_path(KWB_LZF_INCLUDE lzf.h PATH_SUFFIXES liblzf REQUIRED)
@@ -11,3 +10,8 @@ add_library(kwb_io STATIC ${sources})
 target_include_directories(kwb_io SYSTEM PRIVATE
   ${KWB_FAST_FLOAT_INCLUDE} ${KWB_LZF_INCLUDE} ${KWB_ZIP_INCLUDE})
 target_link_libraries(kwb_io PUBLIC kwb_base PRIVATE fmt::fmt ${KWB_LZF_LIBRARY} ${KWB_ZIP_LIBRARY})
+
+# GCC 12 sees overlaps in std::string that are not there (its bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(kwb_io PRIVATE -Wno-restrict)
+endif()

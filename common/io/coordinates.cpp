@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
+#include <span>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/io/limits.hpp"
 #include "common/io/memory.hpp"
@@ -18,10 +16,6 @@ namespace {
 // Three passes over a batch, one for each axis, all hit the cache.
 constexpr std::size_t kBatchBytes = std::size_t{32} * 1024;
 
-bool is_finite(const Xyz& point) {
-  return std::isfinite(point[0]) && std::isfinite(point[1]) && std::isfinite(point[2]);
-}
-
 void set_axis(Xyz& point, std::size_t axis, double value) { point[axis] = value; }
 
 void set_axis(Point& point, std::size_t axis, double value) {
@@ -29,58 +23,35 @@ void set_axis(Point& point, std::size_t axis, double value) {
   point.*kAxes[axis] = static_cast<float>(value);
 }
 
+// Sets one axis of `rows` from numbers that lie `stride` bytes apart.
 template <class Row>
-void read_rows(Reader& reader, std::uint64_t count, std::size_t stride, const XyzFields& fields,
-               std::vector<Row>& rows) {
-  reserve(rows, count, reader.name());
-  while (rows.size() < count) {
-    const std::size_t first = rows.size();
-    const std::size_t batch = std::min<std::uint64_t>(count - first, kBatchBytes / stride + 1);
-    const char* const records = reader.take(batch * stride).data();
-    rows.resize(first + batch);
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Field field = fields[axis];
-      with_type(field.dtype, [&]<class T>(T /*zero*/) {
-        for (std::size_t row = 0; row < batch; ++row) {
-          const T value = load<T>(records + row * stride + field.offset, field.order);
-          set_axis(rows[first + row], axis, to_double(value));
-        }
-      });
+void fill_axis(const Reader& reader, std::span<Row> rows, std::size_t axis, const char* numbers,
+               std::size_t stride, Field field) {
+  with_type(field.dtype, [&]<class T>(T /*zero*/) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const double value = to_double(load<T>(numbers + row * stride, field.order));
+      if (std::is_integral_v<T> && std::abs(value) >= 0x1p53) {
+        reader.fail("a coordinate is an integer of 2^53 or more, which a double cannot hold");
+      }
+      set_axis(rows[row], axis, value);
     }
-  }
+  });
 }
 
-double median(std::vector<double>& values) {
-  if (values.empty()) return 0;
-  const auto upper = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), upper, values.end());
-  if (values.size() % 2 == 1) return *upper;
-  return std::midpoint(*std::max_element(values.begin(), upper), *upper);
-}
-
-Centre median_of_finite(const std::vector<Xyz>& points, const std::string& name) {
-  Centre centre{};
-  std::vector<double> values;
-  reserve(values, points.size(), name);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    values.clear();
-    for (const Xyz& point : points) {
-      if (is_finite(point)) values.push_back(point[axis]);
-    }
-    centre[axis] = median(values);
+// Has `fill` fill whichever list suits `fields`, with room made for `count` rows.
+template <class Fill>
+Coordinates make_coordinates(const Reader& reader, std::uint64_t count, const XyzFields& fields,
+                             const Fill& fill) {
+  check_point_count(reader, count);
+  Coordinates coordinates;
+  if (are_floats(fields)) {
+    reserve(coordinates.floats, count, reader.name());
+    fill(coordinates.floats);
+  } else {
+    reserve(coordinates.doubles, count, reader.name());
+    fill(coordinates.doubles);
   }
-  return centre;
-}
-
-Point subtract(const Xyz& point, const Centre& centre, std::size_t index, const std::string& name) {
-  const Point moved{static_cast<float>(point[0] - centre[0]),
-                    static_cast<float>(point[1] - centre[1]),
-                    static_cast<float>(point[2] - centre[2])};
-  if (!is_finite({moved.x, moved.y, moved.z}) && is_finite(point)) {
-    throw InputError(name + ": point " + std::to_string(index) +
-                     " (counting from 0) is too far from the cloud's centre for a 32-bit float.");
-  }
-  return moved;
+  return coordinates;
 }
 
 }  // namespace
@@ -122,32 +93,40 @@ Coordinates read_records(Reader& reader, std::uint64_t count, std::size_t stride
     reader.fail("one point takes more than the limit of " + human_bytes(kMaxRecordBytes));
   }
   reader.require(count, stride, "points");
-  check_point_count(reader, count);
-  Coordinates coordinates;
-  if (are_floats(fields)) {
-    read_rows(reader, count, stride, fields, coordinates.floats);
-  } else {
-    read_rows(reader, count, stride, fields, coordinates.doubles);
-  }
-  return coordinates;
+  return make_coordinates(reader, count, fields, [&](auto& rows) {
+    while (rows.size() < count) {
+      const std::size_t first = rows.size();
+      const std::size_t batch = std::min<std::uint64_t>(count - first, kBatchBytes / stride + 1);
+      const char* const records = reader.take(batch * stride).data();
+      rows.resize(first + batch);
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        fill_axis(reader, std::span(rows).subspan(first), axis, records + fields[axis].offset,
+                  stride, fields[axis]);
+      }
+    }
+  });
 }
 
-Cloud centre_cloud(Coordinates coordinates, const std::optional<Centre>& centre,
-                   const std::string& name) {
-  Cloud cloud{std::move(coordinates.floats),
-              centre ? *centre : median_of_finite(coordinates.doubles, name),
-              std::move(coordinates.notes)};
-  if (cloud.centre != Centre{}) {
-    for (std::size_t index = 0; index < cloud.points.size(); ++index) {
-      Point& point = cloud.points[index];
-      point = subtract({point.x, point.y, point.z}, cloud.centre, index, name);
+Coordinates gather_planes(const Reader& reader, const std::vector<std::byte>& planes,
+                          std::size_t count, const XyzFields& fields) {
+  return make_coordinates(reader, count, fields, [&](auto& rows) {
+    rows.resize(count);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Field& field = fields[axis];
+      const auto* const plane = reinterpret_cast<const char*>(&planes[field.offset * count]);
+      fill_axis(reader, std::span(rows), axis, plane, field.dtype.bytes, field);
     }
-  }
-  reserve(cloud.points, coordinates.doubles.size(), name);
-  for (const Xyz& point : coordinates.doubles) {
-    cloud.points.push_back(subtract(point, cloud.centre, cloud.points.size(), name));
-  }
-  return cloud;
+  });
+}
+
+void note_unread_bytes(Reader& reader, Coordinates& coordinates) {
+  constexpr std::size_t kLongestPadding = 65536;  // PCL pads to a memory page
+  const std::string_view rest = reader.peek(kLongestPadding + 1);
+  const std::string_view padding("\0\r\n", 3);
+  if (rest.size() <= kLongestPadding && rest.find_first_not_of(padding) == std::string_view::npos)
+    return;
+  coordinates.notes.push_back("Left " + with_commas(reader.remaining()) +
+                              " bytes unread after the data that the header declares.");
 }
 
 }  // namespace kwb::io

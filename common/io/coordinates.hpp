@@ -4,13 +4,11 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "common/base/point.hpp"
 #include "common/io/array.hpp"
-#include "common/io/cloud.hpp"
 #include "common/io/reader.hpp"
 
 namespace kwb::io {
@@ -46,8 +44,11 @@ void check_point_count(const Reader& reader, std::uint64_t count);
 Coordinates read_records(Reader& reader, std::uint64_t count, std::size_t stride,
                          const XyzFields& fields);
 
-// Subtracts `centre` in double. Without one, doubles lose their median and floats stay as they are.
-Cloud centre_cloud(Coordinates coordinates, const std::optional<Centre>& centre,
-                   const std::string& name);
+// The same from memory that holds each field's `count` values together, in the record's order.
+Coordinates gather_planes(const Reader& reader, const std::vector<std::byte>& planes,
+                          std::size_t count, const XyzFields& fields);
+
+// Bytes after the data are harmless padding, or a sign that a count is too small.
+void note_unread_bytes(Reader& reader, Coordinates& coordinates);
 
 }  // namespace kwb::io

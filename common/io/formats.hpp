@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,14 @@
 
 namespace kwb::io {
 
-Coordinates parse_ply(Reader& reader);
+Coordinates parse_las(Reader& reader);
+Coordinates parse_lidar_bin(Reader& reader, std::optional<int> columns);
 Coordinates parse_npy_cloud(Reader& reader);
+Coordinates parse_pcd(Reader& reader);
+Coordinates parse_ply(Reader& reader);
+Coordinates parse_text(Reader& reader);
+
+[[noreturn]] void refuse_laz(const Reader& reader);
 
 std::map<std::string, std::vector<double>> parse_ply_properties(
     Reader& reader, const std::vector<std::string>& names);

@@ -12,21 +12,9 @@
 namespace kwb::io {
 namespace {
 
-std::vector<std::byte> read_bytes(Reader& reader, std::uint64_t count) {
-  constexpr std::size_t kBatchBytes = std::size_t{64} * 1024;
-  std::vector<std::byte> bytes;
-  reserve(bytes, count, reader.name());
-  while (bytes.size() < count) {
-    const auto batch = reader.take(std::min<std::uint64_t>(count - bytes.size(), kBatchBytes));
-    const auto* const first = reinterpret_cast<const std::byte*>(batch.data());
-    bytes.insert(bytes.end(), first, first + batch.size());
-  }
-  return bytes;
-}
-
 // The items as the file has them, but in C order.
 std::vector<std::byte> read_items(Reader& reader, const NpyHeader& header) {
-  std::vector<std::byte> stored = read_bytes(reader, header.items * header.item_bytes);
+  std::vector<std::byte> stored = reader.take_copy(header.items * header.item_bytes);
   if (!header.fortran_order) return stored;
 
   const Shape& shape = header.shape;
@@ -53,6 +41,35 @@ std::vector<std::byte> read_items(Reader& reader, const NpyHeader& header) {
   return ordered;
 }
 
+XyzFields first_columns(const Reader& reader, const NpyHeader& header) {
+  const Shape& shape = header.shape;
+  if (shape.size() < 2 || shape.back() < 3) {
+    reader.fail("points need the shape [N,3], but the array has " + to_string(shape));
+  }
+  if (shape.size() == 2 && shape[0] == 3 && shape[1] > 3) {
+    reader.fail("the shape " + to_string(shape) +
+                " is ambiguous: points could be its rows or its columns. Save it as [N,3]");
+  }
+  XyzFields fields;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    fields[axis] = header.fields[0];
+    fields[axis].offset = axis * header.item_bytes;
+  }
+  return fields;
+}
+
+XyzFields named_fields(const Reader& reader, const NpyHeader& header) {
+  const auto places = find_xyz(reader, header.names);
+  XyzFields fields;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    fields[axis] = header.fields[places[axis]];
+    if (!is_number(fields[axis].dtype)) {
+      reader.fail("the field " + header.names[places[axis]] + " is not one number");
+    }
+  }
+  return fields;
+}
+
 }  // namespace
 
 Array parse_npy(Reader& reader) {
@@ -70,36 +87,30 @@ Array parse_npy(Reader& reader) {
 
 Coordinates parse_npy_cloud(Reader& reader) {
   const NpyHeader header = read_npy_header(reader);
-  const Shape& shape = header.shape;
-  XyzFields fields;
-  std::size_t columns = 1;
-  if (header.names.empty()) {
-    if (shape == Shape{0}) return {};
-    if (shape.size() < 2 || shape.back() < 3) {
-      reader.fail("points need the shape [N,3], but the array has " + to_string(shape));
-    }
-    columns = shape.back();
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      fields[axis] = header.fields[0];
-      fields[axis].offset = axis * header.item_bytes;
-    }
-  } else {
-    const auto places = find_xyz(reader, header.names);
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      fields[axis] = header.fields[places[axis]];
-      if (!is_number(fields[axis].dtype)) {
-        reader.fail("the field " + header.names[places[axis]] + " is not one number");
-      }
-    }
-  }
+  if (header.shape == Shape{0}) return {};
+  const bool is_plain = header.names.empty();
+  const XyzFields fields = is_plain ? first_columns(reader, header) : named_fields(reader, header);
   if (header.items == 0) return {};
+  const std::size_t columns = is_plain ? header.shape.back() : 1;
   const std::uint64_t count = header.items / columns;
   const std::size_t stride = columns * header.item_bytes;
-  if (!header.fortran_order) return read_records(reader, count, stride, fields);
-  const std::vector<std::byte> items = read_items(reader, header);
-  Reader ordered =
-      Reader::of_memory(reader.name(), {reinterpret_cast<const char*>(items.data()), items.size()});
-  return read_records(ordered, count, stride, fields);
+  check_point_count(reader, count);
+
+  Coordinates points;
+  if (header.fortran_order) {
+    const std::vector<std::byte> items = read_items(reader, header);
+    Reader ordered = Reader::of_memory(reader.name(),
+                                       {reinterpret_cast<const char*>(items.data()), items.size()});
+    points = read_records(ordered, count, stride, fields);
+  } else {
+    points = read_records(reader, count, stride, fields);
+  }
+  if (columns > 3) {
+    points.notes.push_back("Took x, y and z from the first 3 of " + std::to_string(columns) +
+                           " columns.");
+  }
+  note_unread_bytes(reader, points);
+  return points;
 }
 
 }  // namespace kwb::io

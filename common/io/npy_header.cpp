@@ -186,9 +186,7 @@ NpyHeader read_npy_header(Reader& reader) {
   }
   const std::size_t length = version == 1 ? load<std::uint16_t>(reader.take(2).data())
                                           : load<std::uint32_t>(reader.take(4).data());
-  if (length > kMaxHeaderBytes) {
-    reader.fail("the header is longer than the limit of " + human_bytes(kMaxHeaderBytes));
-  }
+  check_header_size(reader, length);
   NpyHeader header = HeaderParser(reader, reader.take(length)).parse();
   reader.require(header.items, header.item_bytes, "values");
   return header;

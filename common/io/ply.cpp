@@ -63,25 +63,15 @@ class Rows {
   }
 
   void read_text() {
-    do {
-      const auto line = reader_.line();
-      if (!line) {
-        reader_.fail("the file is truncated: it ends after " + with_commas(rows_read_) + " of " +
-                     with_commas(element_.count) + " rows of " + excerpt(element_.name));
-      }
-      split_words(*line, words_);
-    } while (words_.empty());
-
+    if (!next_row(reader_, words_)) {
+      reader_.fail("the file is truncated: it ends after " + with_commas(rows_read_) + " of " +
+                   with_commas(element_.count) + " rows of " + excerpt(element_.name));
+    }
     std::size_t used = 0;
     for (std::size_t index = 0; index < values_.size(); ++index) {
       if (used >= words_.size()) refuse_row("fewer");
-      const std::string_view word = words_[used++];
-      auto value = parse_number(word);
-      // Exporters that print in the user's locale. Blanks separate values, so it is unambiguous.
-      if (!value) value = parse_number(word, ',');
-      if (!value) reader_.fail_at_line(excerpt(word) + " is not a number");
-      values_[index] = *value;
-      if (element_.properties[index].list_length) used += list_length(*value);
+      values_[index] = number_in_row(reader_, words_[used++]);
+      if (element_.properties[index].list_length) used += list_length(values_[index]);
     }
     if (used > words_.size()) refuse_row("fewer");
     if (used < words_.size() && element_.name == "vertex") refuse_row("more");
@@ -141,6 +131,10 @@ void walk(Reader& reader,
       skip_element(reader, header, element);
     }
   }
+  std::vector<std::string_view> words;
+  if (header.is_text && next_row(reader, words)) {
+    reader.fail_at_line("there are more rows than the header declares");
+  }
 }
 
 // A list gets no name, so that it is never found.
@@ -192,6 +186,7 @@ Coordinates parse_ply(Reader& reader) {
   walk(reader, [&](const PlyHeader& header, const PlyElement& vertices) {
     points = read_points(reader, header, vertices);
   });
+  note_unread_bytes(reader, points);
   return points;
 }
 

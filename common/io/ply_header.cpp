@@ -3,8 +3,6 @@
 #include <array>
 #include <string_view>
 
-#include "common/base/text.hpp"
-#include "common/io/limits.hpp"
 #include "common/io/words.hpp"
 
 namespace kwb::io {
@@ -70,9 +68,7 @@ PlyHeader read_ply_header(Reader& reader) {
   bool only_carriage_returns = reader.line_end() == "\r";
   Words words;
   while (const auto line = reader.line()) {
-    if (reader.position() > kMaxHeaderBytes) {
-      reader.fail("the header is longer than the limit of " + human_bytes(kMaxHeaderBytes));
-    }
+    check_header_size(reader, reader.position());
     split_words(*line, words);
     // Any other line is passed over: exporters write comments without the keyword.
     const std::string keyword = words.empty() ? "" : lower_case(words[0]);

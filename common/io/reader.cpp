@@ -11,6 +11,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/io/limits.hpp"
+#include "common/io/memory.hpp"
 
 namespace kwb::io {
 namespace {
@@ -96,6 +97,19 @@ std::string_view Reader::take(std::size_t count) {
   fail("the file is truncated: it ends after " + with_commas(size_) + " bytes");
 }
 
+std::vector<std::byte> Reader::take_copy(std::uint64_t count) {
+  require(count, 1, "bytes");
+  std::vector<std::byte> bytes;
+  reserve(bytes, count, name_);
+  while (bytes.size() < count) {
+    const std::string_view batch =
+        take(std::min<std::uint64_t>(count - bytes.size(), kBufferBytes));
+    const auto* const first = reinterpret_cast<const std::byte*>(batch.data());
+    bytes.insert(bytes.end(), first, first + batch.size());
+  }
+  return bytes;
+}
+
 void Reader::skip(std::uint64_t count) {
   while (count > 0) count -= take(std::min<std::uint64_t>(count, kBufferBytes)).size();
 }
@@ -140,6 +154,12 @@ void Reader::fail(std::string_view problem) const {
 void Reader::fail_at_line(std::string_view problem) const {
   throw InputError(name_ + ", line " + std::to_string(line_number_) + ": " + std::string(problem) +
                    ".");
+}
+
+void check_header_size(const Reader& reader, std::uint64_t bytes) {
+  if (bytes > kMaxHeaderBytes) {
+    reader.fail("the header is longer than the limit of " + human_bytes(kMaxHeaderBytes));
+  }
 }
 
 }  // namespace kwb::io

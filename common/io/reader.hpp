@@ -34,6 +34,7 @@ class Reader {
 
   // These fail if the input ends first.
   std::string_view take(std::size_t count);
+  std::vector<std::byte> take_copy(std::uint64_t count);  // for more than a few megabytes
   void skip(std::uint64_t count);
 
   // Fails unless `count` items of `bytes_each` are left. Call it before allocating for them.
@@ -65,5 +66,8 @@ class Reader {
   std::uint64_t line_number_ = 0;
   std::string_view line_end_;
 };
+
+// Fails if a header of `bytes` is over the limit.
+void check_header_size(const Reader& reader, std::uint64_t bytes);
 
 }  // namespace kwb::io

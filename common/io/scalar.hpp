@@ -16,9 +16,14 @@ static_assert(std::endian::native == std::endian::little, "CUDA's hosts are litt
 // `bytes` need not be aligned.
 template <class T>
 T load(const void* bytes, std::endian order = std::endian::little) {
+  if (order == std::endian::little) {
+    T value;
+    std::memcpy(&value, bytes, sizeof(T));
+    return value;
+  }
   std::array<char, sizeof(T)> copy{};
   std::memcpy(copy.data(), bytes, sizeof(T));
-  if (order == std::endian::big) std::reverse(copy.begin(), copy.end());
+  std::reverse(copy.begin(), copy.end());
   return std::bit_cast<T>(copy);
 }
 

@@ -20,12 +20,6 @@ std::optional<double> parse_windows_non_finite(std::string_view word) {
 
 }  // namespace
 
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {
@@ -60,6 +54,23 @@ std::optional<std::uint64_t> parse_count(std::string_view word) {
   const auto [end, error] = std::from_chars(word.data(), last, count);
   if (error != std::errc() || end != last) return std::nullopt;
   return count;
+}
+
+bool next_row(Reader& reader, std::vector<std::string_view>& words) {
+  while (const auto line = reader.line()) {
+    split_words(*line, words);
+    // DOS ends a file with 0x1a.
+    if (!words.empty() && words[0] != "#" && words[0] != "comment" && words[0] != "\x1a")
+      return true;
+  }
+  return false;
+}
+
+double number_in_row(const Reader& reader, std::string_view word) {
+  if (const auto value = parse_number(word)) return *value;
+  // From an exporter that prints in its user's locale.
+  if (const auto value = parse_number(word, ',')) return *value;
+  reader.fail_at_line(excerpt(word) + " is not a number");
 }
 
 std::string excerpt(std::string_view text) {

@@ -1,0 +1,160 @@
+// Cases of PLY, PCD, LAS and .bin that the random samples of properties_test.cpp do not reach.
+#include <cmath>
+
+#include "tests/io/support/files.hpp"
+#include "tests/io/support/samples.hpp"
+
+namespace kwb::io::test {
+namespace {
+
+const std::vector<Xyz> kOnePoint{{1, 2, 3}};
+const std::string kOnePointBytes = bytes_of(1.0F, 2.0F, 3.0F);
+
+std::string ply(const std::string& format, int count, const std::string& more = "") {
+  return "ply\nformat " + format + " 1.0\nelement vertex " + std::to_string(count) +
+         "\nproperty float x\nproperty float y\nproperty float z\n" + more + "end_header\n";
+}
+
+std::string binary_ply(int count, const std::string& more = "") {
+  return ply("binary_little_endian", count, more);
+}
+
+}  // namespace
+
+TEST_CASE("PLY: a first data byte of 0x0A survives each kind of line end") {
+  const auto x = std::bit_cast<float>(0x3f80000a);
+  for (const char* line_end : {"\n", "\r\n", "\r"}) {
+    std::string file;
+    for (const char letter : binary_ply(1))
+      file += letter == '\n' ? line_end : std::string(1, letter);
+    CHECK(positions(read_as("a.ply", file + bytes_of(x, 2.0F, 3.0F)))[0] == Xyz{x, 2, 3});
+  }
+}
+
+TEST_CASE("PLY: no vertices, and text as editors leave it") {
+  CHECK(read_as("a.ply", binary_ply(0)).points.empty());
+  CHECK(read_as("a.ply", "ply\nformat ascii 1.0\nelement vertex 0\nend_header").points.empty());
+  CHECK(positions(read_as("a.ply", ply("ascii", 1) + "\n 1,0\t2,0 3,0")) == kOnePoint);
+  CHECK(positions(read_as("a.ply", "\xef\xbb\xbf" + ply("ascii", 1) + "1 2 3\n\n")) == kOnePoint);
+  CHECK(positions(read_as("a.ply", utf16(ply("ascii", 1) + "1 2 3\n", std::endian::little))) ==
+        kOnePoint);
+}
+
+TEST_CASE("PLY: an element without properties takes no time, whatever its count") {
+  const std::string header = binary_ply(1, "element void 18446744073709551615\n");
+  CHECK(positions(read_as("a.ply", header + kOnePointBytes)) == kOnePoint);
+}
+
+TEST_CASE("PLY: properties are read by name") {
+  const TempFolder folder;
+  const auto file = folder.write("a.ply", binary_ply(2, "property uchar red\n") + kOnePointBytes +
+                                              "\xff" + bytes_of(4.0F, 5.0F, 6.0F) + "\7");
+  CHECK(read_ply_properties(file, {"red", "y", "opacity", "y"}) ==
+        std::map<std::string, std::vector<double>>{{"red", {255, 7}}, {"y", {2, 5}}});
+}
+
+TEST_CASE("PLY: data beyond the count is never dropped in silence") {
+  check_refusal("a.ply", ply("ascii", 1) + "1 2 3\n4 5 6\n", "line 9: there are more rows");
+  CHECK(all_notes(read_as("a.ply", binary_ply(1) + kOnePointBytes + kOnePointBytes)) ==
+        "Left 12 bytes unread after the data that the header declares.");
+  CHECK(read_as("a.ply", binary_ply(1) + kOnePointBytes + "\n").notes.empty());
+}
+
+TEST_CASE("PLY: refusals") {
+  const std::string faces = "element face 1\nproperty list char int vertex_indices\n";
+  check_refusal("a.ply", "", "not a PLY file");
+  check_refusal("a.ply", "ply\nformat ascii 1.0\n", "end_header");
+  check_refusal("a.ply", "ply\nformat ascii 1.0\nend_header\n", "no vertex element");
+  check_refusal("a.ply", "ply\nelement vertex 0\nend_header\n", "no format line");
+  check_refusal("a.ply", "ply\nproperty float x\n", "line 2: a property comes before");
+  check_refusal("a.ply", ply("binary", 1), "line 2: the format");
+  check_refusal("a.ply", binary_ply(-1), "line 3: an element needs");
+  check_refusal("a.ply", binary_ply(0, "property quad w\n"), "line 7: \"quad\" is not a PLY type");
+  check_refusal("a.ply", binary_ply(0, "element vertex 0\n"), "more than one vertex");
+  check_refusal("a.ply", ply("ascii", 1, "property float x\n") + "1 2 3 4", "more than one field");
+  check_refusal("a.ply", "ply\nformat ascii 1.0\nelement vertex 1\nproperty int x\nend_header\n1",
+                "no field is named y");
+  check_refusal("a.ply", binary_ply(1, faces) + kOnePointBytes + "\xff", "impossible length");
+  check_refusal("a.ply", binary_ply(1, faces) + kOnePointBytes + "\3abcd", "truncated");
+  check_refusal("a.ply", ply("ascii", 1, faces) + "1 2 3\nnan 0\n", "impossible length");
+  check_refusal("a.ply", ply("ascii", 1, faces) + "1 2 3\n3 0 0\n", "line 11");
+  check_refusal("a.ply", ply("ascii", 2) + "1.000 2.000 3.000\n", "after 1 of 2 rows");
+  check_refusal("a.ply", ply("ascii", 1) + "1.0 2.0\n", "line 8: this row of \"vertex\" has fewer");
+  check_refusal("a.ply", ply("ascii", 1) + "1 2 3 4\n", "more values");
+  check_refusal("a.ply", ply("ascii", 1) + "1 b 3\n", "line 8: \"b\" is not a number");
+}
+
+TEST_CASE("PCD: old headers, and padding to a page") {
+  CHECK(positions(read_as("a.pcd", "COLUMNS x y z\nPOINTS 1\nDATA ascii\n1 2 3")) == kOnePoint);
+  const Cloud cloud = read_as("a.pcd", "FIELDS x y z\nWIDTH 0\nHEIGHT 0\nPOINTS 1\nDATA binary\n" +
+                                           kOnePointBytes + std::string(4000, 0));
+  CHECK(positions(cloud) == kOnePoint);
+  CHECK(cloud.notes.empty());
+}
+
+TEST_CASE("PCD: an organised cloud keeps its holes in place") {
+  const Cloud cloud =
+      read_as("a.pcd", "FIELDS x y z\nWIDTH 1\nHEIGHT 2\nDATA ascii\nnan nan nan\n1 2 3\n");
+  REQUIRE(cloud.points.size() == 2);
+  CHECK(std::isnan(cloud.points[0].x));
+  CHECK(positions(cloud)[1] == kOnePoint[0]);
+}
+
+TEST_CASE("PCD: refusals") {
+  const std::string head = "FIELDS x y z\nPOINTS 1\n";
+  check_refusal("a.pcd", head, "no DATA line");
+  check_refusal("a.pcd", head + "1 2 3\n", "line 3");
+  check_refusal("a.pcd", "POINTS 1\nDATA ascii\n", "no FIELDS");
+  check_refusal("a.pcd", "FIELDS x y z\nDATA ascii\n", "neither POINTS nor WIDTH");
+  check_refusal("a.pcd", "FIELDS a y z\nPOINTS 0\nDATA ascii\n", "no field is named x");
+  check_refusal("a.pcd", head + "DATA zip\n", "DATA must be");
+  check_refusal("a.pcd", head + "SIZE 4 4\nDATA ascii\n", "SIZE has 2 entries");
+  check_refusal("a.pcd", head + "SIZE 4 4 3\nDATA ascii\n", "TYPE and SIZE");
+  check_refusal("a.pcd", head + "COUNT 1 1 0\nDATA ascii\n", "COUNT of 1");
+  check_refusal("a.pcd", head + "WIDTH 2\nDATA ascii\n", "WIDTH x HEIGHT is 2");
+  check_refusal("a.pcd", head + "WIDTH 4294967296\nHEIGHT 4294967296\nDATA ascii\n", "too large");
+  check_refusal("a.pcd", head + "DATA ascii\n1.0 2.0\n", "line 4: this row has 2 values");
+  check_refusal("a.pcd", head + "DATA ascii\n1 2 3\n4 5 6\n", "line 5: there are more rows");
+  check_refusal("a.pcd", head + "DATA ascii\n\n\n\n\n\n", "after 0 of 1 points");
+  const std::string compressed = head + "DATA binary_compressed\n";
+  check_refusal("a.pcd", compressed + bytes_of(2, 16) + "ab", "not 1 points of 12 bytes");
+  check_refusal("a.pcd", compressed + bytes_of(2, 12) + "\xff\xff", "damaged");
+}
+
+TEST_CASE("LAS: LAZ is named, under either extension") {
+  std::string header = las_header(0);
+  CHECK(read_as("a.las", header).points.empty());
+  header[104] = '\x83';
+  check_refusal("a.las", header, "this is LAZ");
+  check_refusal("a.LAZ", header, "laszip -i");
+}
+
+TEST_CASE("LAS: refusals") {
+  const auto patched = [](std::size_t at, const std::string& bytes) {
+    return (las_header(1, 4) + std::string(40, 1)).replace(at, bytes.size(), bytes);
+  };
+  check_refusal("a.las", "hello", "not a LAS file");
+  check_refusal("a.las", patched(24, "\2"), "versions 1.x");
+  check_refusal("a.las", patched(96, bytes_of(100)), "inside itself");
+  check_refusal("a.las", patched(105, "\13"), "record length");
+  check_refusal("a.las", patched(107, bytes_of(2)), "counts differ");
+  check_refusal("a.las", patched(139, bytes_of(0.0)), "scales");
+  check_refusal("a.las", patched(155, bytes_of(std::nan(""))), "finite");
+}
+
+TEST_CASE(".bin: the number of columns is assumed from the name, and reported") {
+  const std::string floats(60 * sizeof(float), 0);
+  const Cloud kitti = read_as("a.bin", floats);
+  CHECK(kitti.points.size() == 15);
+  CHECK(all_notes(kitti).starts_with("Assumed 4 floats a point"));
+  const Cloud nuscenes = read_as("a.PCD.BIN", floats);
+  CHECK(nuscenes.points.size() == 12);
+  CHECK(all_notes(nuscenes).starts_with("Assumed 5 floats a point"));
+  CHECK(read_as("a.pcd.bin", floats, {.columns = 6}).points.size() == 10);
+  CHECK(read_as("a.bin", "").points.empty());
+  check_refusal("a.bin", floats + "abcd", "--columns");
+  check_refusal("a.bin", "CCB2" + floats, "CloudCompare");
+  check_refusal([&] { read_as("a.bin", floats, {.columns = 2}); }, "at least 3");
+}
+
+}  // namespace kwb::io::test
