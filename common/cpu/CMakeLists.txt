@@ -21,7 +21,7 @@ else()
   list(APPEND hook_flags -fsanitize-coverage=trace-pc -fno-elide-constructors
        --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0)
 endif()
-set(observed_flags ${hook_flags} -g1 -gdwarf-4 -DKWB_CPU_OBSERVED)
+set(observed_flags ${hook_flags} -fsanitize=alignment -g1 -gdwarf-4 -DKWB_CPU_OBSERVED)
 list(JOIN observed_flags "\n" observed_lines)
 file(CONFIGURE OUTPUT observed.flags CONTENT "${observed_lines}\n")
 set_target_properties(kwb_translate PROPERTIES
@@ -45,8 +45,34 @@ kwb_runtime_library(kwb_runtime_core OBJECT ${core})
 kwb_runtime_library(kwb_runtime_cpu STATIC runtime/unobserved.cpp
                     $<TARGET_OBJECTS:kwb_runtime_core>)
 if(observed IN_LIST KWB_BACKENDS)
-  kwb_runtime_library(kwb_runtime_observed STATIC runtime/unobserved.cpp
+  file(GLOB observe CONFIGURE_DEPENDS observe/*.cpp)
+  file(GLOB report CONFIGURE_DEPENDS report/*.cpp)
+  kwb_runtime_library(kwb_runtime_observed STATIC ${observe} ${report}
                       $<TARGET_OBJECTS:kwb_runtime_core>)
+  set_source_files_properties(${report} PROPERTIES COMPILE_OPTIONS -O0)  # quicker to build
+  set_source_files_properties(report/source.cpp PROPERTIES
+                              COMPILE_DEFINITIONS KWB_SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(kwb_runtime_observed PRIVATE kwb_base fmt::fmt nlohmann_json::nlohmann_json)
+  # What a kernel does through the C library is seen by wrapping it: see observe/hooks.cpp.
+  set(wrapped memcpy memmove memset malloc _Znwm _Znam __assert_fail)
+  list(JOIN wrapped ",--wrap=" wrap)
+  target_link_options(kwb_runtime_observed INTERFACE -Wl,--wrap=${wrap})
+
+  # All that `./kwb inspect` and the grader need to compile a file of their own.
+  add_dependencies(kwb_runtime_observed kwb_translate kwb_runtime_cpu)
+  set(cxx_flags -std=c++20 -ffp-contract=off ${source_flags}
+      -isystem ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  set(libraries $<TARGET_LINKER_FILE:Boost::context> -pthread)
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/cpu-toolchain.txt CONTENT "version=1
+compiler=${CMAKE_CXX_COMPILER}
+translator=$<TARGET_FILE:kwb_translate>
+flags=${cxx_flags}
+lockstep_flags=${hook_flags}
+observed_flags=${observed_flags}
+cpu_libraries=$<TARGET_FILE:kwb_runtime_cpu>;${libraries}
+observed_libraries=-Wl,--wrap=${wrap};$<TARGET_FILE:kwb_runtime_observed>;\
+$<TARGET_FILE:kwb_base>;$<TARGET_LINKER_FILE:fmt::fmt>;${libraries}
+")
 endif()
 
 # kwb_cpu_sources(TARGET cpu|observed FILE.cu ...) compiles CUDA source into TARGET as C++.

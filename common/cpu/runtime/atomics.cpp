@@ -32,7 +32,7 @@ T atomic(Site site, T* address, Operation operation) {
   if (observer != nullptr) observer->begin_atomic(*thread, site, address, sizeof(T));
   bool changed = false;
   const T old = operation(changed);
-  if (observer != nullptr) observer->end_atomic(*thread, address, changed);
+  if (observer != nullptr) observer->end_atomic(*thread, site, address, changed);
   current_thread = thread;
   if (!changed) block.poll();
   return old;

@@ -1,6 +1,7 @@
 #include "common/cpu/runtime/block.hpp"
 
 #include <new>
+#include <utility>
 
 constinit thread_local uint3 threadIdx{};
 constinit thread_local uint3 blockIdx{};
@@ -46,15 +47,11 @@ cudaError_t Block::run(const Launch& launch, std::uint64_t index, std::optional<
 
   if (status_ != cudaSuccess) {
     for (Thread& thread : threads_) {
-      if (thread.fiber != nullptr) abandoned_.push_back(thread.fiber);
-      thread.fiber = nullptr;
+      if (thread.fiber == nullptr) continue;
+      thread.fiber->restart();
+      idle_.push_back(std::exchange(thread.fiber, nullptr));
     }
   }
-  for (Fiber* fiber : abandoned_) {
-    fiber->restart();
-    idle_.push_back(fiber);
-  }
-  abandoned_.clear();
   current_block = nullptr;
   return status_;
 }
@@ -85,8 +82,8 @@ void Block::fiber_main() {
     block.launch_->run_thread(block.launch_->arguments);
     current_thread = nullptr;
 
-    Fiber* const fiber = thread->fiber;
-    thread->fiber = nullptr;
+    if (block.observer_ != nullptr) block.observer_->end_thread();
+    Fiber* const fiber = std::exchange(thread->fiber, nullptr);
     block.warps_[thread->warp()].alive &= ~thread->bit();
     thread = block.next_thread();
     if (thread != nullptr && thread->fiber == nullptr) {
@@ -139,7 +136,7 @@ void Block::wait(Thread& thread) {
 
 BarrierVotes Block::barrier(Site site, bool vote) {
   Thread& thread = suspend(site);
-  if (observer_ != nullptr) observer_->arrive_at_barrier(thread);
+
   ++votes_.threads;
   votes_.yes += vote ? 1 : 0;
   warps_[warp_].at_barrier |= thread.bit();
@@ -152,9 +149,7 @@ std::uint64_t Block::meet(Site site, const Meeting& meeting) {
   thread.meeting = meeting;
   if ((meeting.mask & thread.bit()) == 0) {
     if (observer_ != nullptr) observer_->lane_outside_mask(thread);
-    resume(thread);
-    if (observer_ == nullptr) fail(cudaErrorIllegalInstruction);
-    return meeting.value;
+    fail(thread, cudaErrorIllegalInstruction);
   }
   warps_[warp_].meeting |= thread.bit();
   wait(thread);
@@ -185,22 +180,10 @@ void Block::pause() {
   wait(thread);
 }
 
-void Block::end_thread() {
-  Thread& thread = *current_thread;
-  current_thread = nullptr;
-  Fiber* const fiber = thread.fiber;
-  thread.fiber = nullptr;
-  abandoned_.push_back(fiber);
-  warps_[warp_].alive &= ~thread.bit();
-  fiber->switch_to(fiber_for(next_thread()));
-  __builtin_unreachable();
-}
-
-void Block::fail(cudaError_t error) {
-  Fiber* const fiber = current_thread->fiber;
+void Block::fail(Thread& thread, cudaError_t error) {
   current_thread = nullptr;
   status_ = error;
-  fiber->switch_to(host_);
+  thread.fiber->switch_to(host_);
   __builtin_unreachable();
 }
 
@@ -287,7 +270,8 @@ bool Block::change_warp() {
     if ((warp.ready | warp.paused | warp.stepping) == 0) continue;
     warp_ = next;
     // Paused lanes may be waiting for the stepping ones, but only if they keep coming back.
-    if (warp.stepping != 0 && (warp.paused == 0 || ++warp.steps_ahead >= kMostStepsAhead)) {
+    if (warp.stepping != 0 && warp.paused != 0) warp.steps_ahead += kPollsPerTurn / 4;
+    if (warp.stepping != 0 && (warp.paused == 0 || warp.steps_ahead >= kMostStepsAhead)) {
       take_step();
     }
     warp.ready |= warp.paused;

@@ -27,6 +27,7 @@ struct Meeting {
   unsigned mask;
   std::uint64_t value;
   int source_lane;
+  bool shifts;  // __shfl_up_sync and __shfl_down_sync
 };
 
 struct Thread {
@@ -55,20 +56,22 @@ struct Warp {
   int steps_ahead = 0;  // steps since all stepping lanes were last together
 };
 
-// Watches the blocks of one launch on one core.
+// Watches one launch, whose blocks then run one after another.
 class Observer {
  public:
   virtual ~Observer() = default;
   virtual void begin_block(std::uint64_t index) = 0;
   virtual void end_block() = 0;
-  virtual void arrive_at_barrier(Thread& thread) = 0;
+  virtual void end_thread() = 0;
+
   virtual void pass_barrier() = 0;
   virtual void meet(int warp, unsigned lanes) = 0;
   virtual void fence(Thread& thread, bool device_wide) = 0;
   virtual void begin_atomic(Thread& thread, Site site, const void* address, int bytes) = 0;
-  virtual void end_atomic(Thread& thread, const void* address, bool changed) = 0;
+  virtual void end_atomic(Thread& thread, Site site, const void* address, bool changed) = 0;
   virtual void lane_outside_mask(Thread& thread) = 0;
   virtual void deadlock() = 0;
+  virtual void end_launch() = 0;
 };
 
 struct BarrierVotes {
@@ -91,8 +94,8 @@ class Block {
   void poll() {  // after an operation that a thread may be spinning on
     if (++polls_ % kPollsPerTurn == 0) pause();
   }
-  [[noreturn]] void end_thread();
-  [[noreturn]] void fail(cudaError_t error);
+
+  [[noreturn]] void fail(Thread& thread, cudaError_t error);
 
   [[nodiscard]] Observer* observer() const { return observer_; }
   [[nodiscard]] int thread_count() const { return static_cast<int>(threads_.size()); }
@@ -133,7 +136,7 @@ class Block {
   Fiber host_;
   std::deque<Fiber> fibers_;
   std::vector<Fiber*> idle_;
-  std::vector<Fiber*> abandoned_;
+
   Thread* starting_ = nullptr;
 };
 

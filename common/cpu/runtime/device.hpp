@@ -38,6 +38,7 @@ struct Allocation {
   std::size_t bytes;
   cudaMemoryType type;
   int device;
+  const Variable* variable = nullptr;  // one that is declared __device__ or __constant__; no gaps
 };
 
 // The allocation that holds `address`, or ends at it.

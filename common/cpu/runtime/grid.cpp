@@ -97,9 +97,9 @@ cudaError_t check(const Launch& launch) {
 cudaError_t run_blocks(const Launch& launch) {
   const std::uint64_t blocks = volume(launch.shape.grid);
   const std::optional<std::uint64_t> seed = lane_seed();
-  const std::unique_ptr<LaunchObserver> watch = observe_launch(launch);
+  const std::unique_ptr<Observer> observer = observe_launch(launch, launcher().blocks[0]);
   int workers = static_cast<int>(min(blocks, static_cast<std::uint64_t>(worker_count())));
-  if (watch) workers = min(workers, watch->most_workers());
+  if (observer) workers = 1;
 
   Progress progress(launch.site.kernel, blocks);
   std::atomic<std::uint64_t> next = 0;
@@ -108,17 +108,18 @@ cudaError_t run_blocks(const Launch& launch) {
     try {
       SharedMemory::get();
       Block& block = launcher().blocks[worker];
-      Observer* const observer = watch ? watch->observe(block) : nullptr;
+
       for (std::uint64_t index = next++; index < blocks && failure == cudaSuccess; index = next++) {
         if (worker == 0) progress.update(index);
-        const cudaError_t status = block.run(launch, index, seed, observer);
+        const cudaError_t status = block.run(launch, index, seed, observer.get());
         if (status != cudaSuccess) failure = status;
       }
     } catch (const std::bad_alloc&) {
       failure = cudaErrorMemoryAllocation;
     }
   });
-  return watch ? watch->finish(failure) : failure.load();
+  if (observer) observer->end_launch();
+  return failure;
 }
 
 }  // namespace
@@ -147,7 +148,7 @@ void run_grid(const Launch& launch) {
   if (current_thread != nullptr) {
     fprintf(stderr, "%s:%d: the CPU backend does not support a launch from a kernel\n",
             launch.site.file, launch.site.line);
-    current_block->fail(cudaErrorNotSupported);
+    current_block->fail(*current_thread, cudaErrorNotSupported);
   }
   const std::lock_guard lock(launch_mutex());
   if (const cudaError_t refusal = check(launch); refusal != cudaSuccess) {

@@ -4,7 +4,9 @@
 #include <fstream>
 #include <map>
 #include <string>
+#include <utility>
 
+#include "common/cpu/runtime/block.hpp"
 #include "common/cpu/runtime/control.hpp"
 #include "common/cpu/runtime/device.hpp"
 
@@ -46,7 +48,8 @@ cudaError_t release(void* pointer, bool pinned) {
   if (pointer == nullptr) return cudaSuccess;
   const std::scoped_lock lock(launch_mutex(), heap().mutex);
   const auto found = heap().allocations.find(reinterpret_cast<std::uintptr_t>(pointer));
-  if (found == heap().allocations.end() || (found->second.type == cudaMemoryTypeHost) != pinned) {
+  if (found == heap().allocations.end() || found->second.variable != nullptr ||
+      (found->second.type == cudaMemoryTypeHost) != pinned) {
     return record(cudaErrorInvalidValue);
   }
   heap().used -= found->second.bytes;
@@ -59,6 +62,8 @@ enum class Side { kHost, kDevice, kEither };
 
 bool is_valid(const void* pointer, size_t pitch, size_t width, size_t height, Side side) {
   const auto allocation = find_allocation(pointer);
+  // A host variable may start where a device variable ends.
+  if (allocation && allocation->variable != nullptr && side != Side::kDevice) return true;
   if (!allocation) return pointer != nullptr && side != Side::kDevice;
   if (side == Side::kHost && allocation->type == cudaMemoryTypeDevice) return false;
   const size_t room =
@@ -98,6 +103,17 @@ cudaError_t allocate(void** pointer, size_t bytes, cudaMemoryType type) {
   return cudaSuccess;
 }
 
+Variable::Variable(const char* name, const volatile void* address, size_t bytes, bool constant)
+    : name(name), constant(constant) {
+  Thread* const thread = std::exchange(current_thread, nullptr);
+  {
+    const std::lock_guard lock(heap().mutex);
+    const auto start = reinterpret_cast<std::uintptr_t>(address);
+    heap().allocations[start] = {start, bytes, cudaMemoryTypeManaged, 0, this};
+  }
+  current_thread = thread;
+}
+
 std::optional<Allocation> find_allocation(const void* address) {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
   const std::lock_guard lock(heap().mutex);
@@ -122,7 +138,7 @@ bool is_on_other_device(const void* address) {
 
 void free_all(int device) {
   for (const Allocation& allocation : allocations()) {
-    if (allocation.device != device) continue;
+    if (allocation.device != device || allocation.variable != nullptr) continue;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     release(reinterpret_cast<void*>(allocation.start), allocation.type == cudaMemoryTypeHost);
   }

@@ -1,8 +1,15 @@
 #include "common/cpu/runtime/position.hpp"
 
-#include "common/cpu/runtime/fiber.hpp"
+#include "common/cpu/runtime/block.hpp"
 
 namespace kwb::cpu {
+
+void Position::open(const Scope& scope) {
+  Thread* const thread = current_thread;
+  current_thread = nullptr;  // growing the vector is not the kernel's doing
+  scopes_.push_back(scope);
+  current_thread = thread;
+}
 
 void Position::change_function(const Frame* frame) {
   return_to(frame);
@@ -14,9 +21,11 @@ void Position::change_function(const Frame* frame) {
   const auto distance =
       reinterpret_cast<std::uintptr_t>(frame->caller) - reinterpret_cast<std::uintptr_t>(frame);
   if (distance < Fiber::kStackBytes) return_to(frame->caller);
-  scopes_.push_back(
-      {function_.block, frame->return_address, 0, mix(hash(), frame->return_address), function_});
-  function_ = {frame, frame->return_address, 0};
+  open({function_.block, frame->return_address, 0, mix(hash(), frame->return_address), function_});
+  constexpr int kDeepest = 12;  // or recursion would make endlessly many chains
+  const std::uint64_t calls = function_.depth < kDeepest ? function_.calls : 0;
+  function_ = {frame, frame->return_address, 0, mix(calls, frame->return_address),
+               function_.depth + 1};
 }
 
 void Position::leave_function() {
@@ -33,7 +42,7 @@ void Position::repeat_loop(std::uintptr_t start) {
     scopes_.pop_back();
   }
   if (!scopes_.back().is_loop() || scopes_.back().start != start) {
-    scopes_.push_back({start, from, 0, mix(scopes_.back().hash, start), {}});
+    open({start, from, 0, mix(scopes_.back().hash, start), {}});
   }
   Scope& loop = scopes_.back();
   if (from > loop.end) loop.end = from;

@@ -57,6 +57,9 @@ class Position {
     return 0;
   }
 
+  // Equal for equal chains of calls, in whatever iteration.
+  [[nodiscard]] std::uint64_t calls() const { return function_.calls; }
+
   [[nodiscard]] bool is_before(std::uintptr_t address, const Position& other,
                                std::uintptr_t other_address) const;
 
@@ -68,6 +71,8 @@ class Position {
     const Frame* frame = nullptr;
     std::uintptr_t return_address = 0;
     std::uintptr_t block = 0;
+    std::uint64_t calls = 0;
+    int depth = 0;
   };
 
   // A call, or a loop that has jumped back at least once.
@@ -81,6 +86,7 @@ class Position {
     [[nodiscard]] bool is_loop() const { return jumps != 0; }
   };
 
+  void open(const Scope& scope);
   void change_function(const Frame* frame);
   void leave_function();
   void repeat_loop(std::uintptr_t start);

@@ -46,7 +46,8 @@ void* static_shared(const SharedDeclaration& declaration) {
   current_thread = nullptr;
   char* const address = SharedMemory::get().place(declaration);
   current_thread = thread;
-  if (address == nullptr && thread != nullptr) current_block->fail(cudaErrorLaunchOutOfResources);
+  if (address == nullptr && thread != nullptr)
+    current_block->fail(*current_thread, cudaErrorLaunchOutOfResources);
   return address;
 }
 

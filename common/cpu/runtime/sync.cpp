@@ -103,17 +103,18 @@ void exchange(Thread* warp, unsigned lanes) {
 }
 
 std::uint64_t meet(WarpOperation operation, unsigned mask, std::uint64_t value) {
-  return current_block->meet(KWB_CALLER, {operation, mask, value, 0});
+  return current_block->meet(KWB_CALLER, {operation, mask, value, 0, false});
 }
 
 std::uint64_t shuffle(Shuffle kind, unsigned mask, std::uint64_t value, unsigned operand,
                       int width) {
   if (width < 1 || width > kLanes || (width & (width - 1)) != 0) {
-    current_block->fail(cudaErrorIllegalInstruction);
+    current_block->fail(*current_thread, cudaErrorIllegalInstruction);
   }
   const int source =
       source_lane(kind, current_thread->lane(), static_cast<int>(operand % kLanes), width);
-  return current_block->meet(KWB_CALLER, {WarpOperation::kShuffle, mask, value, source});
+  const bool shifts = kind == Shuffle::kUp || kind == Shuffle::kDown;
+  return current_block->meet(KWB_CALLER, {WarpOperation::kShuffle, mask, value, source, shifts});
 }
 
 }  // namespace kwb::cpu
@@ -142,6 +143,6 @@ void __nanosleep(unsigned /*nanoseconds*/) {
   current_block->pause();
 }
 
-void __trap() { current_block->fail(cudaErrorLaunchFailure); }
+void __trap() { current_block->fail(*kwb::cpu::current_thread, cudaErrorLaunchFailure); }
 
 long long clock64() { return std::chrono::steady_clock::now().time_since_epoch().count(); }

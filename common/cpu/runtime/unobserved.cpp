@@ -4,7 +4,9 @@
 
 namespace kwb::cpu {
 
-std::unique_ptr<LaunchObserver> observe_launch(const Launch& /*launch*/) { return nullptr; }
+std::unique_ptr<Observer> observe_launch(const Launch& /*launch*/, Block& /*block*/) {
+  return nullptr;
+}
 void observe_refusal(const Launch& /*launch*/, cudaError_t /*error*/) {}
 
 }  // namespace kwb::cpu
@@ -14,3 +16,12 @@ void observe_refusal(const Launch& /*launch*/, cudaError_t /*error*/) {}
   if ((is_volatile) && kwb::cpu::current_thread != nullptr)                 \
   kwb::cpu::current_block->before_volatile(KWB_CALLER)
 KWB_ACCESS_HOOKS(KWB_KEEP_LOCKSTEP)
+
+// Clang 16 and later call these in place of the C library's.
+KWB_HOOK void* __tsan_memcpy(void* to, const void* from, size_t bytes) {
+  return memcpy(to, from, bytes);
+}
+KWB_HOOK void* __tsan_memmove(void* to, const void* from, size_t bytes) {
+  return memmove(to, from, bytes);
+}
+KWB_HOOK void* __tsan_memset(void* to, int byte, size_t bytes) { return memset(to, byte, bytes); }

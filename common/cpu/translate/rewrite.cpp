@@ -15,12 +15,17 @@ class Rewriter {
   void run() {
     for (int at = 0; at < size(); ++at) {
       if (spells(at, "<<<") && !is(at - 1, {"operator"})) rewrite_launch(at);
+      if (is(at, {"__threadfence"})) features_.fence = true;
       if (is(at, {"__shared__"}) && !names_macro(at)) rewrite_shared(at);
       if (is(at, {"__noinline__"}) && !is(at - 1, {"("}) && !names_macro(at)) {
         out_[at].text = "__attribute__((noinline))";  // the C++ library uses the word too
       }
-      if (is(at, {"volatile"}) && !is(at - 1, {"asm", "__asm__"})) features_.has_volatile = true;
-      if (is(at, {"__threadfence"})) features_.has_fence = true;
+      if (is(at, {"__global__", "__device__", "__constant__", "__managed__"})) {
+        rewrite_device_declaration(at);
+      }
+    }
+    for (int at = 0; at < size(); ++at) {
+      if (is(at, {"volatile"}) && !is(at - 1, {"asm", "__asm__"})) classify_volatile(at);
     }
   }
 
@@ -103,7 +108,6 @@ class Rewriter {
 
   // `__shared__ float tile[32];` becomes a typedef, and a reference into the block's memory.
   void rewrite_shared(int keyword) {
-    features_.has_shared = true;
     int at = keyword;
     while (is(at - 1, {"extern", "static", "volatile", "__device__"})) --at;
     bool dynamic = false;
@@ -126,12 +130,13 @@ class Rewriter {
       } else if (is(at, {"[", "{", "<"}) || (is(at, {"("}) && is(at - 1, {"decltype"}))) {
         at = partner(at, 1);
       } else if (is(at, {",", ";"}) && name >= 0) {
+        features_.shared_names.insert(in_[name].text);
         out_[name].text = "kwb_shared_" + in_[name].text;
         references += (dynamic ? " KWB_CPU_DYNAMIC_SHARED(" : " KWB_CPU_SHARED(") + in_[name].text;
         references += ");";
         if (is(at, {";"})) break;
       } else if (is(at, {"volatile"})) {
-        features_.has_volatile_shared = true;
+        features_.volatile_shared = true;
       } else if (in_[at].is_word()) {
         name = at;
       }
@@ -140,12 +145,82 @@ class Rewriter {
     out_[at].text += references;
   }
 
+  // Registers variables with the runtime, and marks the `return;` statements of functions.
+  void rewrite_device_declaration(int keyword) {
+    if (in_[keyword].directive != 0 || keyword < declaration_end_) return;
+    int at = keyword;
+    while (is(at - 1, {"extern", "static", "const", "constexpr", "volatile", "__shared__"})) --at;
+    bool plain = !is(at - 1, {">"});  // no template
+    bool constant = false;
+    bool initialiser = false;
+    int name = -1;
+    std::string registrations;
+    for (; at < size() && !is(at, {")", "}"}); ++at) {
+      if (is(at, {"alignas", "__align__", "__attribute__", "__launch_bounds__"})) {
+        at = partner(at + 1, 1);
+      } else if (!initialiser && is(at, {"(", "operator"})) {
+        return mark_returns(at);
+      } else if (is(at, {"(", "[", "{"}) || (!initialiser && is(at, {"<"}))) {
+        at = partner(at, 1);
+      } else if (is(at, {",", ";"}) && name >= 0) {
+        registrations +=
+            " KWB_CPU_VARIABLE(" + in_[name].text + (constant ? ", true);" : ", false);");
+        initialiser = false;
+        if (is(at, {";"})) break;
+      } else if (is(at, {"="})) {
+        initialiser = true;
+      } else if (is(at, {"extern", "__shared__", ":"}) && !spells(at, "::") &&
+                 !spells(at - 1, "::")) {
+        plain = false;
+      } else if (!initialiser && in_[at].is_word()) {
+        constant = constant || is(at, {"__constant__"});
+        plain = plain && !is(at, {"constexpr"});
+        name = at;
+      }
+    }
+    if (!plain || !is(at, {";"}) || is(keyword - 1, {"]"})) return;
+    out_[keyword].text += " __attribute__((aligned(256)))";  // as cudaMalloc's arrays are
+    out_[at].text += registrations;
+    declaration_end_ = at;
+  }
+
+  void mark_returns(int at) {
+    while (at < size() && !is(at, {"{", ";"})) ++at;
+    // Counted here, as the branches of an #if may leave braces without partners.
+    for (int depth = 0; at < size(); ++at) {
+      depth += is(at, {"{"}) ? 1 : is(at, {"}"}) ? -1 : 0;
+      if (depth == 0) return;
+      if (is(at, {"return"}) && is(at + 1, {";"})) out_[at].text = "KWB_CPU_RETURN";
+    }
+  }
+
+  void classify_volatile(int keyword) {
+    int start = keyword;
+    while (start > 0 && !is(start - 1, {";", "{", "}"})) --start;
+    bool in_kernel_heading = false;
+    int at = start;
+    for (; at < size() && !is(at, {";", "{"}); ++at) {
+      in_kernel_heading = in_kernel_heading || is(at, {"__global__"});
+      if (at > keyword && in_[at].is_word()) features_.beside_volatile.insert(in_[at].text);
+    }
+    // A kernel's own parameters cannot point to shared memory.
+    features_.other_volatile = features_.other_volatile || !in_kernel_heading;
+  }
+
+  int declaration_end_ = 0;
   const std::vector<Token> in_;
   std::vector<Token>& out_;
   Features& features_;
 };
 
 }  // namespace
+
+bool Features::needs_lockstep() const {
+  const auto is_shared = [&](const std::string& word) { return shared_names.contains(word); };
+  if (volatile_shared || std::ranges::any_of(beside_volatile, is_shared)) return true;
+  // Beside a __threadfence(), any other `volatile` most likely speaks to other blocks.
+  return other_volatile && !shared_names.empty() && !fence;
+}
 
 void rewrite(std::vector<Token>& tokens, Features& features) { Rewriter(tokens, features).run(); }
 

@@ -1,6 +1,7 @@
 // Turns the parts of CUDA that no macro can reach into C++. Every token stays on its line.
 #pragma once
 
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -16,15 +17,13 @@ struct SyntaxError : std::runtime_error {
 
 // What decides whether a program may rely on lanes that move in lockstep.
 struct Features {
-  bool has_shared = false;
-  bool has_volatile = false;
-  bool has_volatile_shared = false;
-  bool has_fence = false;
+  std::set<std::string> shared_names;
+  std::set<std::string> beside_volatile;  // the words that follow `volatile` in its statement
+  bool volatile_shared = false;
+  bool other_volatile = false;
+  bool fence = false;
 
-  // Beside a __threadfence(), `volatile` most likely speaks to other blocks, not to other lanes.
-  [[nodiscard]] bool needs_lockstep() const {
-    return has_volatile_shared || (has_shared && has_volatile && !has_fence);
-  }
+  [[nodiscard]] bool needs_lockstep() const;
 };
 
 // Rewrites launches and declarations in place, and adds what it meets to `features`.

@@ -296,6 +296,12 @@ cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* from, size_t by
   return cudaMemcpyToSymbol(symbol, from, bytes, offset);
 }
 
+template <class T>
+cudaError_t cudaGetSymbolAddress(void** address, const T& symbol) {
+  *address = (void*)&symbol;
+  return cudaSuccess;
+}
+
 template <class Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;

@@ -113,7 +113,28 @@ struct SharedDeclaration {
 void* static_shared(const SharedDeclaration& declaration);
 void* dynamic_shared();
 
+// Tells the runtime that a variable is in device memory.
+struct Variable {
+  Variable(const char* name, const volatile void* address, size_t bytes, bool constant);
+
+  const char* name;
+  bool constant;
+};
+
+void observe_return();
+
 }  // namespace kwb::cpu
+
+#define KWB_CPU_VARIABLE(name, constant) \
+  static const ::kwb::cpu::Variable kwb_variable_##name(#name, &name, sizeof name, constant)
+
+// A thread that leaves by `return;` may miss later barriers; one that skips them may not.
+#ifdef KWB_CPU_OBSERVED
+#define KWB_CPU_RETURN \
+  for (__builtin_is_constant_evaluated() ? void() : ::kwb::cpu::observe_return();;) return
+#else
+#define KWB_CPU_RETURN return
+#endif
 
 #define KWB_CPU_LAUNCH(shape, ...)                                       \
   ::kwb::cpu::launcher(                                                  \
