@@ -79,7 +79,13 @@ def counts(requests, sectors, lanes):
 def kernel(variant, name, figures, space, stride):
     warp = {"space": space, "operation": "load", "bytes": 4}
     warp["addresses"] = [stride * lane for lane in range(31)] + [None]
-    line = {"file": "a/b.cu", "line": 7, "source": "  x = a[i];", "warp": warp, **counts(*figures)}
+    line = {
+        "file": "a/b.cu",
+        "line": 7,
+        "source": "  x = a[i];",
+        "warps": [warp],
+        **counts(*figures),
+    }
     return {"variant": variant, "name": name, "sampled": False, "lines": [line], **counts(*figures)}
 
 

@@ -116,7 +116,7 @@ def _read_kernel(kernel: Mapping[str, Any]) -> Kernel:
             addresses=warp["addresses"],
         )
         for line in kernel["lines"]
-        if (warp := line["warp"])
+        for warp in line["warps"]
     ]
     return Kernel(variant, name, _read_counts(kernel), kernel["sampled"], accesses)
 
