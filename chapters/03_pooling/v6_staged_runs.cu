@@ -1,0 +1,74 @@
+// In column_runs all the threads of a column work out the same cells, each feature's load waits for
+// its coordinates, and a pixel's context is read again at every depth. Here the block finds its
+// runs once and shares them, as shared_coords shared coordinates. A thread then loads a whole
+// strip at once, or in the fused form keeps its context in registers from depth to depth.
+#include "chapters/03_pooling/tiles.cuh"
+
+namespace kwb::pooling {
+namespace {
+
+template <class Vector, class Features>
+__global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
+    sum_tiles(Points points, Features features, Tiling tiling, Rows<float> pooled) {
+  __shared__ Strips strips;
+  const int sample = static_cast<int>(blockIdx.x) / tiling.sample_tiles;
+  const int tile = static_cast<int>(blockIdx.x) % tiling.sample_tiles;
+
+  // First mapping: a thread for each strip.
+  stage_strips(tiling, sample, tile, points, features, strips);
+
+  // Second mapping: a thread for each vector of each walk.
+  const auto thread = static_cast<int>(threadIdx.x);
+  const int slot = thread / tiling.walk_threads;
+  const int vector = tile % tiling.parts * tiling.walk_threads + thread % tiling.walk_threads;
+  const Walk walk = vector < tiling.vectors ? tiling.walk(sample, tile, slot) : Walk{};
+  const auto stride = static_cast<std::ptrdiff_t>(tiling.shape.columns) * pooled.channels;
+  const auto read = [](const auto* address) { return *address; };
+  HeldRows<Vector> held;
+  if constexpr (Features::kFused) {
+    held.load(features.row(walk.first_point), stride, vector, (1U << walk.rows) - 1, read);
+  }
+  __syncthreads();  // a thread reads strips that others staged
+
+  int run_cell = kDropped;
+  Vector sum{};
+  const auto end_run = [&] {
+    if (run_cell != kDropped) atomic_add(as_vectors<Vector>(pooled[run_cell]) + vector, sum);
+    sum = {};
+  };
+  for (int depth = 0; depth < walk.depths; ++depth) {
+    const int strip = depth * tiling.tile_walks + slot;
+    Runs runs = strips.runs[strip];
+    if constexpr (!Features::kFused) {
+      const int top = walk.first_point + depth * tiling.depth_stride();
+      held.load(features.row(top), stride, vector, runs.kept, read);
+    }
+    while (runs.starts != 0) {
+      const int cell = strips.cells[__ffs(static_cast<int>(runs.starts)) - 1][strip];
+      if (cell != run_cell) end_run();
+      run_cell = cell;
+      sum = held.template add_to<Features>(sum, runs.take_first(), strips, strip);
+    }
+  }
+  end_run();
+}
+
+void pool(const Input& input, float* pooled, Scratch& /*scratch*/, Stream stream) {
+  const Points points = points_of(input);
+  const Rows<float> sums = cleared(input, pooled, stream);
+  with_features_and_vector(input, pooled, [&]<class Vector>(auto features, Vector) {
+    const Tiling tiling = make_tiling(input, sums.channels / kWidth<Vector>);
+    const int blocks =
+        block_count(static_cast<std::size_t>(input.shape.batch) * tiling.sample_tiles);
+    sum_tiles<Vector><<<blocks, kTileThreads, 0, stream>>>(points, features, tiling, sums);
+  });
+  KWB_CHECK_LAUNCH();
+}
+
+KWB_VARIANT(Operation,
+            {.name = "staged_runs",
+             .idea = "Find the runs once for the block; keep a column's context in registers."},
+            {pool});
+
+}  // namespace
+}  // namespace kwb::pooling

@@ -1,0 +1,32 @@
+#include "tests/pooling/support.hpp"
+
+#include "chapters/03_pooling/chapter.hpp"
+
+const kwb::Chapter& kwb::test::chapter_under_test() { return pooling::chapter(); }
+
+namespace kwb::pooling {
+
+std::vector<float> pooled_by(const Frustum& frustum, std::string_view variant) {
+  const Uploaded uploaded(frustum);
+  const DeviceBuffer<float> pooled(cell_count(frustum.shape, frustum.grid) *
+                                   frustum.shape.channels);
+  pooled.fill(kPoison);
+  Scratch scratch;
+  pool(uploaded.input, pooled.data(), scratch, nullptr, variant);
+  return pooled.to_host();
+}
+
+std::vector<float> result_of(const Problem& problem, const Call& call, const std::string& name) {
+  return io::values_as<float>(problem.results(call).at(name), name);
+}
+
+std::string refusal(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace kwb::pooling
