@@ -1,0 +1,27 @@
+// The filter has enough threads, but spends a load and a dozen other instructions on every 2 bytes.
+// Here one load brings 8 pads, and each instruction serves two.
+#include "chapters/05_tpc/stages/clusters_gather.cuh"
+#include "chapters/05_tpc/stages/fill_scatter.cuh"
+#include "chapters/05_tpc/stages/filter_packed.cuh"
+#include "chapters/05_tpc/stages/peaks_flags.cuh"
+#include "common/harness/variant.hpp"
+
+namespace kwb::tpc {
+namespace {
+
+using Layout = Linear;
+
+constexpr Operation kStages{
+    .layout = layout_info<Layout>(),
+    .fill = fill_scatter<Layout>,
+    .filter = filter_packed<Layout>,
+    .peaks = peaks_flags<Layout>,
+    .clusters = clusters_gather<Layout>,
+};
+
+KWB_VARIANT(Operation,
+            {.name = "packed", .idea = "16-byte loads, and two pads' counters in each register."},
+            kStages);
+
+}  // namespace
+}  // namespace kwb::tpc
