@@ -35,7 +35,8 @@ function(kwb_runtime_library name type)
   target_include_directories(${name} SYSTEM PRIVATE include)
   # The hooks read their caller's frame, and are too hot to leave unoptimised in any build.
   target_compile_options(${name} PRIVATE
-                         -O2 -fno-omit-frame-pointer -fno-strict-aliasing -Wno-frame-address)
+                         -O2 -fno-omit-frame-pointer -fno-strict-aliasing -Wno-frame-address
+                         -fno-semantic-interposition)
   target_link_libraries(${name} PRIVATE Boost::context Threads::Threads)
 endfunction()
 
@@ -49,6 +50,7 @@ if(observed IN_LIST KWB_BACKENDS)
   file(GLOB report CONFIGURE_DEPENDS report/*.cpp)
   kwb_runtime_library(kwb_runtime_observed STATIC ${observe} ${report}
                       $<TARGET_OBJECTS:kwb_runtime_core>)
+  target_compile_options(kwb_runtime_observed PRIVATE -ftls-model=initial-exec)  # never a plug-in
   set_source_files_properties(${report} PROPERTIES COMPILE_OPTIONS -O0)  # quicker to build
   set_source_files_properties(report/source.cpp PROPERTIES
                               COMPILE_DEFINITIONS KWB_SOURCE_ROOT="${PROJECT_SOURCE_DIR}")

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "common/cpu/observe/host_checks.hpp"
 #include "common/cpu/observe/standalone.hpp"
 #include "common/cpu/observe/watcher.hpp"
 
@@ -10,23 +11,32 @@ namespace kwb::cpu {
 namespace {
 
 // Here, because every instrumented program links this file.
-[[maybe_unused]] const bool standalone = start_standalone_report();
+const bool standalone = start_standalone_report();
+
+// Apart, so that the many accesses to local variables do not pay for its registers.
+[[gnu::noinline]] void pass_on(Site site, std::uintptr_t address, std::size_t bytes, unsigned width,
+                               unsigned kind) {
+  const Access access{address, bytes, width, (kind & 1) != 0 ? Operation::kStore : Operation::kLoad,
+                      (kind & 2) != 0};
+  Thread* const thread = current_thread;
+  if (thread == nullptr) {
+    HostChecks::check(access);
+  } else if (bytes != 0 && !Watcher::current().ignores(*thread, address)) {
+    Watcher::current().access(*thread, site, access);
+  }
+}
 
 [[gnu::always_inline]] inline void on_access(Site site, const void* pointer, std::size_t bytes,
-                                             std::size_t width, bool is_write, bool is_volatile) {
+                                             unsigned width, bool is_write, bool is_volatile) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  Thread* const thread = current_thread;
-  if (thread == nullptr) return;
-  Watcher& watcher = Watcher::current();
-  if (watcher.ignores(*thread, address) || bytes == 0) return;
-  watcher.access(
-      *thread, site,
-      {address, bytes, width, is_write ? Operation::kStore : Operation::kLoad, is_volatile});
+  const Thread* const thread = current_thread;
+  if (thread != nullptr ? thread->fiber->holds(address) : !standalone) return;
+  pass_on(site, address, bytes, width, (is_write ? 1 : 0) | (is_volatile ? 2 : 0));
 }
 
 // Clang copies a struct with memcpy(), a float4 too.
 void on_copy(Site site, void* to, const void* from, std::size_t bytes) {
-  const std::size_t width = bytes == 8 || bytes == 16 ? bytes : 0;
+  const unsigned width = bytes == 8 || bytes == 16 ? bytes : 0;
   if (from != nullptr) on_access(site, from, bytes, width, false, false);
   on_access(site, to, bytes, width, true, false);
 }

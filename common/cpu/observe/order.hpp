@@ -27,14 +27,14 @@ class Order {
   void begin_block();
   void end_block();
   void pass_barrier();
-  // `orders_memory`: a shuffle or vote passes on what the lanes know, and no more.
+  // Only __syncwarp orders memory. A shuffle or a vote passes on no more than what lanes acquired.
   void meet(int warp, unsigned lanes, bool whole_warp, bool orders_memory);
   void fence(int rank, bool device_wide);
   // An atomic or a volatile read: the thread may have learnt of others' earlier work.
   void acquire(int rank) { threads_[rank].acquired = ++now_; }
 
   [[nodiscard]] Time now() const { return now_; }
-  [[nodiscard]] Time block_start() const { return block_starts_.back(); }
+  [[nodiscard]] Time block_start() const { return start_; }
   [[nodiscard]] Time last_barrier() const { return barrier_; }
   [[nodiscard]] std::uint64_t block_at(Time time) const;
 

@@ -43,6 +43,7 @@ void Races::check(const Access& access, const Region& region, int rank, SiteId s
   if (writes) settle();
   if (strong && access.operation != Operation::kStore) order_.acquire(rank);
   const Stamp mine{order_.now(), static_cast<std::uint64_t>(rank), site, writes, strong};
+  if (!writes && note_plain_read(access, shared, mine)) return;
   if (shared) {
     check_cells<true>(access, region, mine);
   } else {
@@ -51,11 +52,36 @@ void Races::check(const Access& access, const Region& region, int rank, SiteId s
 }
 
 // 0 if a barrier lies between; else 1 for the same thread, and more for warp, block and grid.
-int Races::distance(Stamp earlier, Stamp mine, Time oldest) const {
+inline int Races::distance(Stamp earlier, Stamp mine, Time oldest) const {
   if (earlier.time < order_.block_start()) return earlier.time < oldest ? 0 : 4;
   if (earlier.time < order_.last_barrier()) return 0;
   if (earlier.rank == mine.rank) return 1;
   return earlier.rank / kLanes == mine.rank / kLanes ? 2 : 3;
+}
+
+inline void Races::keep(Cell& cell, Stamp mine, Time oldest) const {
+  if (distance(cell.latest, mine, oldest) >= distance(cell.farthest, mine, oldest)) {
+    cell.farthest = cell.latest;
+  }
+  cell.latest = mine;
+}
+
+// Most accesses read an input, or a tile that was filled before the last barrier. Returns false,
+// having done nothing, for any other.
+inline bool Races::note_plain_read(const Access& access, bool shared, Stamp mine) {
+  if (access.address % Shadow::kPageBytes + access.bytes > Shadow::kPageBytes) return false;
+  const std::span<Cell> cells = (shared ? shared_ : global_).cells(access.address, access.bytes);
+  const Time start = order_.block_start();
+  for (const Cell& cell : cells) {
+    const Time written = cell.write.time;
+    const bool settled = written >= start && written < order_.last_barrier();
+    if (shared ? !settled || cell.latest.writes != 0 || cell.farthest.writes != 0
+               : !settled && written != 0) {
+      return false;
+    }
+  }
+  for (Cell& cell : cells) keep(cell, mine, shared ? start : 1);
+  return true;
 }
 
 template <bool kShared>
@@ -84,10 +110,7 @@ void Races::check_cells(const Access& access, const Region& region, Stamp mine) 
         cell = {mine, {}, {}};
         continue;
       }
-      if (distance(cell.latest, mine, oldest) >= distance(cell.farthest, mine, oldest)) {
-        cell.farthest = cell.latest;
-      }
-      cell.latest = mine;
+      keep(cell, mine, oldest);
     }
     at += bytes;
   }

@@ -33,6 +33,8 @@ class Races {
   template <bool kShared>
   void check_cells(const Access& access, const Region& region, Stamp mine);
   [[nodiscard]] int distance(Stamp earlier, Stamp mine, Time oldest) const;
+  void keep(Cell& cell, Stamp mine, Time oldest) const;
+  bool note_plain_read(const Access& access, bool shared, Stamp mine);
   void suspect(const Race& race);
   void judge_suspect();
   void report(const Race& race) const;

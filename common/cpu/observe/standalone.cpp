@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "common/cpu/observe/host_checks.hpp"
 #include "common/cpu/report/findings.hpp"
 #include "common/cpu/runtime/control.hpp"
 
@@ -26,6 +27,7 @@ bool start_standalone_report() {
   const char* const threads = std::getenv("KWB_INSPECT_THREADS");
   Findings::get().most_counted_threads =
       threads != nullptr ? std::strtoull(threads, nullptr, 10) : Findings::kUsualCountedThreads;
+  HostChecks::enable();
   std::atexit(finish_standalone_report);
   return true;
 }

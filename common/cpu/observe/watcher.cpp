@@ -1,6 +1,6 @@
 #include "common/cpu/observe/watcher.hpp"
 
-#include "common/cpu/runtime/grid.hpp"
+#include "common/cpu/runtime/observation.hpp"
 
 namespace kwb::cpu {
 namespace {
@@ -10,7 +10,7 @@ int threads_of(const Launch& launch) {
   return static_cast<int>(size.x * size.y * size.z);
 }
 
-SiteId number_of(Thread& thread, Site site) {
+[[gnu::always_inline]] inline SiteId number_of(Thread& thread, Site site) {
   thread.position.return_to(site.frame);
   return SiteNumbers::of(site.address, thread.position);
 }
@@ -33,7 +33,7 @@ Watcher::Watcher(const Launch& launch, Block& block)
   }
 }
 
-void Watcher::access(Thread& thread, Site site, const Access& access) {
+[[gnu::flatten]] void Watcher::access(Thread& thread, Site site, const Access& access) {
   if (access.is_volatile) block_.before_volatile(site);
   current_thread = nullptr;
   observe(thread, site, access);
@@ -161,7 +161,7 @@ void Watcher::meet(int warp, unsigned lanes) {
   const bool whole_warp = lanes == block_.warp(warp).alive;
   const Thread& first = block_.thread(warp * kLanes + first_lane(lanes));
   const bool is_sync = first.meeting.operation == WarpOperation::kSync;
-  order_.meet(warp, lanes, whole_warp, true);
+  order_.meet(warp, lanes, whole_warp, is_sync);
   if (!counting_) return;
   if (whole_warp) counter_->close_requests(warp);
   for (unsigned left = is_sync ? lanes : 0; left != 0; left &= left - 1) {

@@ -39,7 +39,8 @@ class Watcher final : public Observer {
 
  private:
   void observe(Thread& thread, Site site, const Access& access);
-  void report_stray(Thread& thread, Site site, const Access& access, const Region& region);
+  [[gnu::noinline]] void report_stray(Thread& thread, Site site, const Access& access,
+                                      const Region& region);
   bool watch_for_spin(Thread& thread, Site site, std::uintptr_t address, bool is_plain);
   void close_all_requests();
 

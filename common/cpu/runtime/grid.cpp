@@ -1,6 +1,4 @@
 // Checks a launch, and deals its blocks out to the cores in increasing order.
-#include "common/cpu/runtime/grid.hpp"
-
 #include <unistd.h>
 
 #include <atomic>
@@ -9,6 +7,7 @@
 
 #include "common/cpu/runtime/control.hpp"
 #include "common/cpu/runtime/device.hpp"
+#include "common/cpu/runtime/observation.hpp"
 #include "common/cpu/runtime/pool.hpp"
 #include "common/cpu/runtime/shared.hpp"
 

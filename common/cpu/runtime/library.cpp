@@ -5,6 +5,8 @@
 
 namespace kwb::cpu {
 
+constinit thread_local bool in_library = false;
+
 cudaError_t check_library_call(cudaStream_t stream, std::initializer_list<Span> arrays) {
   const auto found = find_stream(stream);
   if (!found || found->device != current_device()) return record(cudaErrorInvalidResourceHandle);

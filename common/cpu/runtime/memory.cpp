@@ -8,7 +8,7 @@
 
 #include "common/cpu/runtime/block.hpp"
 #include "common/cpu/runtime/control.hpp"
-#include "common/cpu/runtime/device.hpp"
+#include "common/cpu/runtime/observation.hpp"
 
 namespace kwb::cpu {
 namespace {
@@ -44,18 +44,28 @@ std::size_t available_memory() {
   return least;
 }
 
+cudaError_t misuse(const char* message, const char* hint) {
+  observe_misuse(message, hint);
+  return record(cudaErrorInvalidValue);
+}
+
 cudaError_t release(void* pointer, bool pinned) {
   if (pointer == nullptr) return cudaSuccess;
-  const std::scoped_lock lock(launch_mutex(), heap().mutex);
-  const auto found = heap().allocations.find(reinterpret_cast<std::uintptr_t>(pointer));
-  if (found == heap().allocations.end() || found->second.variable != nullptr ||
-      (found->second.type == cudaMemoryTypeHost) != pinned) {
-    return record(cudaErrorInvalidValue);
+  {
+    const std::scoped_lock lock(launch_mutex(), heap().mutex);
+    const auto found = heap().allocations.find(reinterpret_cast<std::uintptr_t>(pointer));
+    if (found != heap().allocations.end() && found->second.variable == nullptr &&
+        (found->second.type == cudaMemoryTypeHost) == pinned) {
+      observe_allocation(found->second, true);
+      heap().used -= found->second.bytes;
+      heap().allocations.erase(found);
+      free(static_cast<char*>(pointer) - Allocation::kGap);
+      return cudaSuccess;
+    }
   }
-  heap().used -= found->second.bytes;
-  heap().allocations.erase(found);
-  free(static_cast<char*>(pointer) - Allocation::kGap);
-  return cudaSuccess;
+  return misuse(
+      "This frees a pointer that is not the start of a live allocation of its kind.",
+      "Free each allocation once: cudaMalloc's by cudaFree, cudaMallocHost's by cudaFreeHost.");
 }
 
 enum class Side { kHost, kDevice, kEither };
@@ -99,6 +109,7 @@ cudaError_t allocate(void** pointer, size_t bytes, cudaMemoryType type) {
   *pointer = static_cast<char*>(memory) + Allocation::kGap;
   const auto start = reinterpret_cast<std::uintptr_t>(*pointer);
   heap().allocations[start] = {start, bytes, type, current_device()};
+  observe_allocation(heap().allocations[start], false);
   heap().used += bytes;
   return cudaSuccess;
 }
@@ -145,7 +156,10 @@ void free_all(int device) {
 }
 
 cudaError_t copy_symbol(void* to, const void* from, size_t bytes, size_t offset, size_t size) {
-  if (offset > size || bytes > size - offset) return record(cudaErrorInvalidValue);
+  if (offset > size || bytes > size - offset) {
+    return misuse("This copy overruns its symbol.",
+                  "Pass the variable itself, and the size in bytes.");
+  }
   memmove(to, from, bytes);
   return take_kernel_failure();
 }
@@ -186,7 +200,10 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
   };
   if (!is_valid(to, to_pitch, width, height, side(cudaMemcpyHostToDevice)) ||
       !is_valid(from, from_pitch, width, height, side(cudaMemcpyDeviceToHost))) {
-    return record(cudaErrorInvalidValue);
+    return misuse(
+        "This copy fails: it overruns an allocation, or a pointer is not on the side that its "
+        "direction says.",
+        "The destination comes first, and the size is in bytes. Check what each call returns.");
   }
   for (size_t row = 0; row < height; ++row) {
     memmove(static_cast<char*>(to) + row * to_pitch,
@@ -206,7 +223,8 @@ cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int byte, size_t width, si
   if (!find_stream(stream)) return record(cudaErrorInvalidResourceHandle);
   if (width == 0 || height == 0) return cudaSuccess;
   if (width > pitch || !is_valid(to, pitch, width, height, Side::kDevice)) {
-    return record(cudaErrorInvalidValue);
+    return misuse("This cudaMemset fails: its range is not within one allocation.",
+                  "Pass device memory, and the size in bytes.");
   }
   for (size_t row = 0; row < height; ++row)
     memset(static_cast<char*>(to) + row * pitch, byte, width);

@@ -32,16 +32,17 @@ inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 class Position {
  public:
   void reset() {
-    scopes_.clear();
+    depth_ = 0;
     function_ = {};
   }
 
   void enter_block(Site site) {
-    if (site.frame != function_.frame || site.frame->return_address != function_.return_address) {
-      change_function(site.frame);
+    if (site.frame == function_.frame && site.address > function_.block &&
+        site.frame->return_address == function_.return_address) {
+      function_.block = site.address;
+    } else {
+      jump(site);
     }
-    if (site.address <= function_.block) repeat_loop(site.address);
-    function_.block = site.address;
   }
 
   // Call it before the functions below: a return starts no basic block, so it goes unseen.
@@ -51,7 +52,7 @@ class Position {
 
   // Equal for equal positions.
   [[nodiscard]] std::uint64_t hash() const {
-    for (std::size_t i = scopes_.size(); i-- > 0;) {
+    for (std::size_t i = depth_; i-- > 0;) {
       if (!scopes_[i].is_loop() || function_.block <= scopes_[i].end) return scopes_[i].hash;
     }
     return 0;
@@ -72,7 +73,7 @@ class Position {
     std::uintptr_t return_address = 0;
     std::uintptr_t block = 0;
     std::uint64_t calls = 0;
-    int depth = 0;
+    std::uint64_t depth = 0;
   };
 
   // A call, or a loop that has jumped back at least once.
@@ -86,14 +87,21 @@ class Position {
     [[nodiscard]] bool is_loop() const { return jumps != 0; }
   };
 
-  void open(const Scope& scope);
+  void leave_function() {
+    while (scopes_[--depth_].is_loop()) continue;
+    function_ = scopes_[depth_].caller;
+  }
+
+  void jump(Site site);
+  void grow();
   void change_function(const Frame* frame);
-  void leave_function();
   void repeat_loop(std::uintptr_t start);
   Scope next_open_scope(std::size_t& index, std::uintptr_t address) const;
 
-  std::vector<Scope> scopes_;
   Function function_;
+  std::size_t depth_ = 0;  // the scopes in use
+  std::size_t room_ = 0;
+  std::vector<Scope> scopes_;
 };
 
 }  // namespace kwb::cpu

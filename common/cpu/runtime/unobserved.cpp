@@ -1,6 +1,6 @@
 // The plain runtime. Only source that needs lockstep is instrumented, and only `volatile` matters.
-#include "common/cpu/runtime/grid.hpp"
 #include "common/cpu/runtime/hooks.hpp"
+#include "common/cpu/runtime/observation.hpp"
 
 namespace kwb::cpu {
 
@@ -8,6 +8,9 @@ std::unique_ptr<Observer> observe_launch(const Launch& /*launch*/, Block& /*bloc
   return nullptr;
 }
 void observe_refusal(const Launch& /*launch*/, cudaError_t /*error*/) {}
+
+void observe_misuse(const char* /*message*/, const char* /*hint*/) {}
+void observe_allocation(const Allocation& /*allocation*/, bool /*freed*/) {}
 
 }  // namespace kwb::cpu
 

@@ -12,6 +12,9 @@ struct Span {
   size_t bytes;
 };
 
+// While it is set, host code may touch device memory.
+extern constinit thread_local bool in_library;
+
 // Fails unless the stream and the arrays belong to the current device.
 cudaError_t check_library_call(cudaStream_t stream, std::initializer_list<Span> arrays);
 
@@ -33,7 +36,9 @@ cudaError_t library_call(void* storage, size_t& bytes, size_t needed, cudaStream
   if (bytes < needed) return cudaErrorInvalidValue;
   cudaError_t status = check_library_call(stream, {{storage, needed}});
   if (status == cudaSuccess) status = check_library_call(stream, arrays);
+  in_library = true;
   if (status == cudaSuccess) work();
+  in_library = false;
   return status;
 }
 

@@ -69,6 +69,7 @@ inline float round_up(float nearest, double error) {
 }
 inline float round_down(float nearest, double error) { return -round_up(-nearest, -error); }
 inline float round_to_zero(float nearest, double error) {
+  if (nearest == 0) return nearest;
   return nearest > 0 ? round_down(nearest, error) : round_up(nearest, error);
 }
 
