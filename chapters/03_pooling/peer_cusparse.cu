@@ -1,9 +1,9 @@
 // Pooling as a sparse matrix times a dense one, by cuSPARSE. The matrix has a row for each cell and
 // an entry for each kept point: (point, 1) in the stored form, (pixel, depth) in the fused one.
-// Building it is not timed, which favours this row.
+// Neither building it nor the library's own preprocessing is timed, which favours this row.
 //
 // The library is opened when first needed, so the program builds and starts without it.
-#if __has_include(<cusparse.h>) && __has_include(<dlfcn.h>)
+#if defined(__NVCC__) && __has_include(<cusparse.h>) && __has_include(<dlfcn.h>)
 
 #include <cusparse.h>
 #include <dlfcn.h>
@@ -19,7 +19,7 @@ namespace kwb::pooling {
 namespace {
 
 constexpr int kBlockSize = 256;
-constexpr cusparseSpMMAlg_t kAlgorithm = CUSPARSE_SPMM_CSR_ALG2;  // the one meant for row-major
+constexpr cusparseSpMMAlg_t kAlgorithm = CUSPARSE_SPMM_CSR_ALG3;  // the fastest here on an H100
 constexpr cusparseOperation_t kAsItIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
 constexpr float kOne = 1;
 constexpr float kZero = 0;

@@ -58,7 +58,7 @@ class PoolingProblem : public Problem {
 
   [[nodiscard]] std::vector<std::string> stages(const VariantInfo& variant) const override {
     const auto available = operation_of<Operation>(variant).available;
-    if (available != nullptr && (points_ * channels_ == 0 || !available())) return {};
+    if (available != nullptr && !(suits_peer() && available())) return {};
     std::vector<std::string> stages{std::string(kTotal)};
     if (fused()) stages.emplace_back(kFusedStage);
     if (&variant == &best()) stages.emplace_back(kBackwardStage);
@@ -153,6 +153,12 @@ class PoolingProblem : public Problem {
   [[nodiscard]] bool half() const { return frustum_.precision == Precision::kHalf; }
   [[nodiscard]] std::size_t value_bytes() const {
     return half() ? sizeof(io::Half) : sizeof(float);
+  }
+
+  // The peer's matrix may not be empty, nor have more entries than rows times columns.
+  [[nodiscard]] bool suits_peer() const {
+    return points_ * channels_ > 0 && census_.kept_points <= cell_count(input_.shape, input_.grid) *
+                                                                 (frustum_.rows.size() / channels_);
   }
 
   [[nodiscard]] const Input& input_of(const Call& call) const {

@@ -13,10 +13,13 @@
 
 namespace kwb::pooling {
 
-// A thread holds a strip's vectors in 64 registers, and needs nearly as many again for the rest.
 constexpr int kStripRows = 16;
-constexpr int kTileThreads = 256;
-constexpr int kTilesPerMultiprocessor = 2;
+constexpr int kTileThreads = 160;  // four such blocks leave each thread 96 registers
+
+// A thread holds a strip of float4 in 64 registers, and needs about 30 more for the rest.
+// Single floats take fewer, and need more threads to keep as many bytes in flight.
+template <class Vector>
+constexpr int kTilesPerMultiprocessor = kWidth<Vector> == 1 ? 6 : 4;
 
 // A longer walk reads its context less often, but leaves fewer and longer blocks to share out.
 // Stored features have no context to reuse.
@@ -24,7 +27,7 @@ constexpr int kFusedWalkDepths = 14;
 constexpr int kStoredWalkDepths = 4;
 
 // More vectors than this are split among tiles, so that a tile keeps several columns.
-constexpr int kMostWalkThreads = 64;
+constexpr int kMostWalkThreads = kTileThreads / 3;
 
 struct Walk {
   int first_point;
@@ -34,6 +37,7 @@ struct Walk {
 
 struct Tiling {
   Shape shape;
+  int sample_points;
   int vectors;       // of a point
   int parts;         // tiles that share a walk's vectors
   int walk_threads;  // in each of them
@@ -54,8 +58,8 @@ struct Tiling {
     const auto column = static_cast<int>(index % shape.columns);
     const auto top = static_cast<int>(band % bands) * kStripRows;
     const auto nearest = static_cast<int>(stretch % stretches) * walk_depths;
-    const auto image = sample * shape.cameras + static_cast<int>(stretch / stretches);
-    return {((image * shape.depths + nearest) * shape.rows + top) * shape.columns + column,
+    const int slice = static_cast<int>(stretch / stretches) * shape.depths + nearest;
+    return {sample * sample_points + (slice * shape.rows + top) * shape.columns + column,
             min(kStripRows, shape.rows - top), min(walk_depths, shape.depths - nearest)};
   }
 };
@@ -69,12 +73,17 @@ inline int block_count(std::size_t blocks) {
 inline Tiling make_tiling(const Input& input, int vectors) {
   Shape shape = input.shape;
   const bool fused = input.form == Form::kFused;
-  // Short strips would leave few loads in flight. Stored features can be read as a plain list.
-  if (!fused && shape.rows < kStripRows / 2) {
-    shape = {.batch = shape.batch, .rows = points_of(input).per_sample, .channels = shape.channels};
+  const int sample_points = points_of(input).per_sample;
+  // Short strips and short walks leave few loads in flight. Stored features without real columns
+  // are cut into full strips of consecutive points instead, and the last may be ragged.
+  if (!fused && (shape.rows < kStripRows / 2 || shape.columns == 1)) {
+    shape.cameras = shape.columns = 1;
+    shape.rows = kStripRows;
+    shape.depths = ceil_div(sample_points, kStripRows);
   }
   Tiling tiling{};
   tiling.shape = shape;
+  tiling.sample_points = sample_points;
   tiling.vectors = vectors;
   tiling.parts = ceil_div(vectors, kMostWalkThreads);
   tiling.walk_threads = ceil_div(vectors, tiling.parts);
@@ -95,6 +104,8 @@ inline Tiling make_tiling(const Input& input, int vectors) {
 struct alignas(8) Runs {
   unsigned kept;
   unsigned starts;
+
+  __device__ int first_row() const { return __ffs(static_cast<int>(starts)) - 1; }
 
   // Removes the first run, and returns its rows.
   __device__ unsigned take_first() {
@@ -121,15 +132,16 @@ __device__ void stage_strips(const Tiling& tiling, int sample, int tile, const P
   const int depth = strip / tiling.tile_walks;
   const Walk walk = tiling.walk(sample, tile, strip % tiling.tile_walks);
   if (depth >= walk.depths) return;
+  const int top = walk.first_point + depth * tiling.depth_stride();
+  const int rows = min(walk.rows, (sample + 1) * tiling.sample_points - top);
 
   // All the loads come first, so that they are in flight together. A short strip repeats its last
   // row, because a branch around a load would make the next one wait.
   Voxel voxels[kStripRows];
   float weights[kStripRows];
-  const int top = walk.first_point + depth * tiling.depth_stride();
 #pragma unroll
   for (int row = 0; row < kStripRows; ++row) {
-    const int point = top + min(row, walk.rows - 1) * tiling.shape.columns;
+    const int point = top + min(row, rows - 1) * tiling.shape.columns;
     voxels[row] = points.voxel(point);
     weights[row] = features.weight(point);
   }
@@ -145,7 +157,7 @@ __device__ void stage_strips(const Tiling& tiling, int sample, int tile, const P
     if (cell != run_cell) runs.starts |= 1U << row;
     run_cell = cell;
   }
-  runs.kept &= (1U << walk.rows) - 1;  // a repeated row is never a start
+  runs.kept &= (1U << rows) - 1;  // a repeated row is never a start
   strips.runs[strip] = runs;
 
   if constexpr (Features::kFused) {
@@ -176,9 +188,10 @@ struct HeldRows {
     for (int row = 0; row < kStripRows; ++row) values[row] = widen(stored[row]);
   }
 
-  // `sum` plus the weighted `rows`. The others are skipped, not weighted by 0: they may be NaN.
+  // The weighted sum of `rows`. The others are skipped, not weighted by 0: they may be NaN.
   template <class Features>
-  __device__ Vector add_to(Vector sum, unsigned rows, const Strips& strips, int strip) const {
+  __device__ Vector sum_of(unsigned rows, const Strips& strips, int strip) const {
+    Vector sum{};
 #pragma unroll
     for (int quad = 0; quad < kStripRows / 4; ++quad) {
       const float4 four = Features::kFused ? strips.weights[quad][strip] : float4{1, 1, 1, 1};

@@ -8,7 +8,7 @@ namespace kwb::pooling {
 namespace {
 
 template <class Vector, class Features>
-__global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
+__global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor<Vector>)
     sum_tiles(Points points, Features features, Tiling tiling, Rows<float> pooled) {
   __shared__ Strips strips;
   const int sample = static_cast<int>(blockIdx.x) / tiling.sample_tiles;
@@ -30,12 +30,6 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
   }
   __syncthreads();  // a thread reads strips that others staged
 
-  int run_cell = kDropped;
-  Vector sum{};
-  const auto end_run = [&] {
-    if (run_cell != kDropped) atomic_add(as_vectors<Vector>(pooled[run_cell]) + vector, sum);
-    sum = {};
-  };
   for (int depth = 0; depth < walk.depths; ++depth) {
     const int strip = depth * tiling.tile_walks + slot;
     Runs runs = strips.runs[strip];
@@ -44,13 +38,11 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
       held.load(features.row(top), stride, vector, runs.kept, read);
     }
     while (runs.starts != 0) {
-      const int cell = strips.cells[__ffs(static_cast<int>(runs.starts)) - 1][strip];
-      if (cell != run_cell) end_run();
-      run_cell = cell;
-      sum = held.template add_to<Features>(sum, runs.take_first(), strips, strip);
+      const int cell = strips.cells[runs.first_row()][strip];
+      const Vector sum = held.template sum_of<Features>(runs.take_first(), strips, strip);
+      atomic_add(as_vectors<Vector>(pooled[cell]) + vector, sum);
     }
   }
-  end_run();
 }
 
 void pool(const Input& input, float* pooled, Scratch& /*scratch*/, Stream stream) {

@@ -45,7 +45,7 @@ __device__ void wait_until_cleared(const Schedule& schedule, int sample) {
 }
 
 template <class Vector, class Features>
-__global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
+__global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor<Vector>)
     sum_tiles(Points points, Features features, Tiling tiling, Schedule schedule,
               Rows<float> pooled) {
   __shared__ Strips strips;
@@ -80,12 +80,6 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
   }
   __syncthreads();  // a thread reads strips that others staged, and adds to a cleared grid
 
-  int run_cell = kDropped;
-  Vector sum{};
-  const auto end_run = [&] {
-    if (run_cell != kDropped) add_and_forget(as_vectors<Vector>(pooled[run_cell]) + vector, sum);
-    sum = {};
-  };
   for (int depth = 0; depth < walk.depths; ++depth) {
     const int strip = depth * tiling.tile_walks + slot;
     Runs runs = strips.runs[strip];
@@ -94,13 +88,11 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
       held.load(features.row(top), stride, vector, runs.kept, read);
     }
     while (runs.starts != 0) {
-      const int cell = strips.cells[__ffs(static_cast<int>(runs.starts)) - 1][strip];
-      if (cell != run_cell) end_run();
-      run_cell = cell;
-      sum = held.template add_to<Features>(sum, runs.take_first(), strips, strip);
+      const int cell = strips.cells[runs.first_row()][strip];
+      const Vector sum = held.template sum_of<Features>(runs.take_first(), strips, strip);
+      add_and_forget(as_vectors<Vector>(pooled[cell]) + vector, sum);
     }
   }
-  end_run();
 }
 
 template <class T>

@@ -4,13 +4,14 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 #include "chapters/03_pooling/features.cuh"
 
 namespace kwb::pooling {
 
 template <class Vector>
-constexpr int kWidth = sizeof(Vector) / sizeof(float);
+constexpr int kWidth = std::is_same_v<Vector, float4> ? 4 : 1;
 
 struct alignas(8) Half4 {
   __half2 low, high;
