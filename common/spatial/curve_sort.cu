@@ -36,8 +36,9 @@ struct BothClouds {
   }
 
   __device__ std::uint32_t key(int index, const FittedCurve& curve) const {
-    const std::uint64_t long_key = curve.cubes.long_key(position(at(index)));
-    return short_key(long_key, curve.samples, fine_bits) | (index < points.count ? 0 : query_bit());
+    const bool is_query = index >= points.count;
+    const Point point = is_query ? queries.points[index - points.count] : points.points[index];
+    return short_key(point, curve, fine_bits) | (is_query ? query_bit() : 0);
   }
 
   [[nodiscard]] CurveOrder split(const float4* sorted, const std::uint32_t* keys) const {

@@ -24,38 +24,45 @@ struct NestedCubes {
 
   static constexpr int kCellBits = 19;  // 3 x 19 bits leave 7 for the cube
   static constexpr int kGrowthBits = 4;
+  static constexpr int kMantissaBits = 23;  // of a float
+  static constexpr int kBias = 127;
 
   __device__ std::uint64_t long_key(Point point) const {
     if (!is_finite(point)) return kLastLongKey;
     const Point offset{point.x - centre.x, point.y - centre.y, point.z - centre.z};
     const int beyond = max(exponent_above(offset) - first_exponent, 0);
-    const int cube = ceil_div(beyond, kGrowthBits);
-    const int exponent = first_exponent + cube * kGrowthBits;
-    const uint3 cell{cell_on_axis(offset.x, exponent), cell_on_axis(offset.y, exponent),
-                     cell_on_axis(offset.z, exponent)};
+    const int cube = (beyond + kGrowthBits - 1) / kGrowthBits;
+    const int exponent = min(first_exponent + cube * kGrowthBits, kBias - 1);
+    const float scale = __int_as_float((kBias - exponent) << kMantissaBits);  // 2^-exponent
+    const uint3 cell{cell_on_axis(offset.x * scale), cell_on_axis(offset.y * scale),
+                     cell_on_axis(offset.z * scale)};
     return static_cast<std::uint64_t>(cube) << (3 * kCellBits) | hilbert_key<kCellBits>(cell);
   }
 
   // The least e for which all of the offset's coordinates are smaller than 2^e.
   __device__ static int exponent_above(Point offset) {
-    constexpr int kMantissaBits = 23;
-    constexpr int kBias = 127;
     const float farthest = fmaxf(fmaxf(fabsf(offset.x), fabsf(offset.y)), fabsf(offset.z));
     return (__float_as_int(farthest) >> kMantissaBits) - kBias + 1;
   }
 
   // The centre lies a third of the way along the grid. Halfway, it would be a corner of cells of
   // every size, and a thin wall through it would be cut in two sheets that overlap.
-  __device__ static std::uint32_t cell_on_axis(float offset, int exponent) {
+  __device__ static std::uint32_t cell_on_axis(float unit_offset) {
     constexpr float kThird = (1 << kCellBits) / 3.0F;
-    return static_cast<std::uint32_t>(fminf(fmaxf(ldexpf(offset, -exponent) + 1, 0.0F), 2.0F) *
-                                      kThird);
+    return static_cast<std::uint32_t>(fminf(fmaxf(unit_offset + 1, 0.0F), 2.0F) * kThird);
   }
 };
 
 struct FittedCurve {
   NestedCubes cubes;
-  std::uint64_t samples[kSamples];  // their long keys, ascending
+  // The sample's long keys as a search tree: node n has children 2n and 2n + 1, and 0 is unused. In
+  // a sorted array, every step of a binary search would touch other cache lines in every lane.
+  std::uint64_t tree[kSamples];
+
+  // The node of the key that has `rank` smaller ones. The largest key is left over, for node 0.
+  __device__ static int node_of_rank(int rank) {
+    return rank + 1 == kSamples ? 0 : (kSamples + rank + 1) >> __ffs(rank + 1);
+  }
 };
 
 // How far `distance` is along `length`, in [0, 1]. Before the first sample and after the last no
@@ -70,21 +77,29 @@ __device__ inline float logarithmic_part(std::uint64_t distance) {
 // A key of kSampleBits + `fine_bits` bits, in the order of the long keys: how many samples come
 // before the point, then how far it is on the way to the next. Points that are not finite, and no
 // others, get the largest key.
-__device__ inline std::uint32_t short_key(std::uint64_t long_key, const std::uint64_t* samples,
-                                          int fine_bits) {
+__device__ inline std::uint32_t short_key(Point point, const FittedCurve& curve, int fine_bits) {
+  const std::uint64_t key = curve.cubes.long_key(point);
   const std::uint32_t largest = (std::uint32_t{kSamples} << fine_bits) - 1;
-  if (long_key == kLastLongKey) return largest;
-  std::uint32_t before = 0;
-  for (std::uint32_t step = kSamples / 2; step > 0; step /= 2) {
-    if (samples[before + step - 1] <= long_key) before += step;
+  if (key == kLastLongKey) return largest;
+  std::uint64_t below = 0;
+  std::uint64_t above = kLastLongKey;
+  std::uint32_t node = 1;
+#pragma unroll
+  for (int depth = 0; depth < kSampleBits; ++depth) {
+    const std::uint64_t sample = curve.tree[node];
+    const bool after = sample <= key;
+    below = after ? sample : below;
+    above = after ? above : sample;
+    node = 2 * node + (after ? 1 : 0);
   }
+  const std::uint32_t before = node - kSamples;
   float part = 0;
   if (before == 0) {
-    part = 1 - logarithmic_part(samples[0] - long_key);
-  } else if (before == kSamples - 1 || samples[before] == kLastLongKey) {
-    part = logarithmic_part(long_key - samples[before - 1]);
+    part = 1 - logarithmic_part(above - key);
+  } else if (above == kLastLongKey) {
+    part = logarithmic_part(key - below);
   } else {
-    part = linear_part(long_key - samples[before - 1], samples[before] - samples[before - 1]);
+    part = linear_part(key - below, above - below);
   }
   const auto steps = static_cast<float>(1 << fine_bits);
   const auto fine = static_cast<std::uint32_t>(fminf(fmaxf(part * steps, 0.0F), steps - 1));
