@@ -5,13 +5,27 @@
 
 namespace kwb::knn {
 
-// The three smallest squared distances offered so far, in ascending order.
+__device__ inline void exchange(float& a, float& b) {
+  const float kept = a;
+  a = b;
+  b = kept;
+}
+
+// The three smallest squared distances seen so far, in ascending order. None may be NaN.
 struct NearestThree {
   float first = kInfinity;
   float second = kInfinity;
   float third = kInfinity;
 
-  // With no branch, so that lanes stay together. The distance must not be NaN.
+  // A step of insertion sort. In a long scan almost every distance leaves at the first test.
+  __device__ void insert(float distance2) {
+    if (distance2 >= third) return;
+    third = distance2;
+    if (third < second) exchange(third, second);
+    if (second < first) exchange(second, first);
+  }
+
+  // The same with no branch, for short scans, where some lane or other has a hit at every step.
   __device__ void offer(float distance2) {
     third = fminf(third, fmaxf(second, distance2));
     second = fminf(second, fmaxf(first, distance2));

@@ -39,7 +39,7 @@ __device__ float first_radius2(const Sorted& cloud, int finite_points, int place
   NearestThree nearby;
   const int end = min(place + kNeighbours + 1, finite_points);
   for (int other = max(place - kNeighbours, 0); other < end; ++other) {
-    if (other != place) nearby.offer(dist2(query, position(cloud.at(other))));
+    if (other != place) nearby.insert(dist2(query, position(cloud.at(other))));
   }
   return nearby.third;
 }

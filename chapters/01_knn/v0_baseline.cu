@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(kRunLength) search_runs(Runs runs, float* mean
     const int begin = run * kRunLength;
     const int end = min(begin + kRunLength, finite_points);
     for (int other = begin; other < end; ++other) {
-      if (other != place) best.offer(dist2(query, cloud.points[cloud.indices[other]]));
+      if (other != place) best.insert(dist2(query, cloud.points[cloud.indices[other]]));
     }
   }
   if (place < cloud.count) means[input_index(me)] = best.mean(query, cloud);

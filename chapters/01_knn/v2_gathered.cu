@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(kRunLength)
     __syncthreads();  // the run is staged
     if (!in_range) continue;
     for (int other = begin; other < end; ++other) {
-      if (other != place) best.offer(dist2(query, position(staged[other - begin])));
+      if (other != place) best.insert(dist2(query, position(staged[other - begin])));
     }
   }
   if (place < cloud.count) means[input_index(me)] = best.mean(query, cloud);

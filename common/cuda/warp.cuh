@@ -32,7 +32,13 @@ __device__ inline unsigned warp_min(unsigned value) {
 #endif
 }
 
-__device__ inline unsigned warp_max(unsigned value) { return ~warp_min(~value); }
+__device__ inline unsigned warp_max(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kFullMask, value);
+#else
+  return ~warp_min(~value);
+#endif
+}
 
 // The same for floats other than NaN. The hardware reduces integers alone, so the bits are first
 // put in the order of the numbers: negative ones inverted, the others raised above them.

@@ -44,7 +44,12 @@ __device__ inline float dist2(const Box& a, const Box& b) {
                  fmaxf(fmaxf(a.low.z - b.high.z, b.low.z - a.high.z), 0.0F));
 }
 
-__device__ inline float dist2(const Box& box, Point point) { return dist2(box, Box{point, point}); }
+__device__ inline float dist2(const Box& box, Point point) {
+  const Point nearest{fminf(fmaxf(point.x, box.low.x), box.high.x),
+                      fminf(fmaxf(point.y, box.low.y), box.high.y),
+                      fminf(fmaxf(point.z, box.low.z), box.high.z)};
+  return dist2(nearest, point);
+}
 
 __device__ inline Box merge(const Box& a, const Box& b) {
   return {{fminf(a.low.x, b.low.x), fminf(a.low.y, b.low.y), fminf(a.low.z, b.low.z)},

@@ -5,6 +5,9 @@
 
 namespace kwb {
 
+// Up to this many queries, testing each costs less than the children that it rules out.
+constexpr int kFewQueries = 8;
+
 // A child that waits for its turn: its distance, with its lane in place of the lowest bits. Floats
 // of 0 or more compare as their bits do, so one warp_min finds both the nearest and who has it.
 // Dropping the bits rounds the distance down, which is the safe way.
@@ -23,7 +26,7 @@ __device__ inline Point point_of_lane(Point point, int lane) {
 // Calls visit(leaf, needy), in all lanes, for each leaf but `skipped_leaf` that is nearer than
 // radius2() to some lane's query; `needy` is the mask of those lanes. Nearer leaves come first, and
 // a visit may shrink the radii. A lane without a query has a radius of 0. All lanes must call.
-template <int kFew = 8, class Radius2, class Visit>
+template <class Radius2, class Visit>
 __device__ void walk_together(const BoxTree& tree, Point query, int skipped_leaf, Radius2 radius2,
                               Visit visit) {
   const Box around_queries = warp_merge(radius2() > 0 ? box_around(query) : empty_box());
@@ -34,7 +37,7 @@ __device__ void walk_together(const BoxTree& tree, Point query, int skipped_leaf
     const int child = node * kFanOut + lane_index();
     const Box box = tree.levels[level][child];
     unsigned waiting = kNoChild;
-    if (__popc(needy) > kFew) {
+    if (__popc(needy) > kFewQueries) {
       waiting = waiting_child(dist2(box, around_queries));
     } else {
       while (needy != 0) {
