@@ -16,7 +16,7 @@ constexpr int kBlockSize = 256;
 // it is quicker to give each key a counter, while the counters are few enough to stay in L2.
 constexpr int kMostForCounting = 1 << 19;
 constexpr int kRadixFineBits = 31 - kSampleBits;  // the 32nd bit tells queries from points
-constexpr int kSpareCountingBits = 2;  // 4 to 8 keys a point, so that few points share one
+constexpr int kSpareCountingBits = 1;  // 2 to 4 keys a point, so that few points share one
 
 // The two clouds, numbered as one: the points, then the queries.
 struct BothClouds {
@@ -134,9 +134,11 @@ CurveOrder sort_both(BothClouds clouds, const FittedCurve* curve, Scratch& scrat
 }
 
 int choose_fine_bits(CloudView points, CloudView queries) {
-  if (points.count + queries.count > kMostForCounting) return kRadixFineBits;
-  const auto larger = static_cast<unsigned>(std::max(points.count, queries.count));
-  return std::max(static_cast<int>(std::bit_width(larger)) + kSpareCountingBits - kSampleBits, 1);
+  const int count = points.count + queries.count;
+  if (count > kMostForCounting) return kRadixFineBits;
+  const int key_bits =
+      static_cast<int>(std::bit_width(static_cast<unsigned>(count))) + kSpareCountingBits;
+  return std::max(key_bits - kSampleBits - (queries.count > 0 ? 1 : 0), 1);
 }
 
 }  // namespace

@@ -1,0 +1,5 @@
+kwb_add_backend_tests(common)
+foreach(backend IN LISTS KWB_BACKENDS)
+  target_link_libraries(test_common_kernels_${backend} PUBLIC kwb_spatial_${backend})
+  target_link_libraries(test-common-${backend} PRIVATE kwb_spatial_host)
+endforeach()
