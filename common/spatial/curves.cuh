@@ -15,10 +15,10 @@ __device__ inline std::uint32_t spread_bits(std::uint32_t bits) {
   return (bits | bits << 2) & 0x09249249;
 }
 
-// The Morton curve interleaves the coordinates' bits (10 of each), x highest. It is cheap, and
+// The Morton curve interleaves the coordinates' bits (10 of each), x lowest. It is cheap, and
 // each 3 bits name a child in an octree, but it jumps: cells in a row along it can be far apart.
 __device__ inline std::uint32_t morton_key(uint3 cell) {
-  return spread_bits(cell.x) << 2 | spread_bits(cell.y) << 1 | spread_bits(cell.z);
+  return spread_bits(cell.z) << 2 | spread_bits(cell.y) << 1 | spread_bits(cell.x);
 }
 
 // The Hilbert curve never jumps: cells in a row along it share a face. It mirrors and turns each
@@ -43,8 +43,8 @@ __device__ std::uint64_t hilbert_key(uint3 cell) {
     turn(cell.y);
     turn(cell.z);
   }
-  std::uint64_t key = std::uint64_t{morton_key({cell.x >> 10, cell.y >> 10, cell.z >> 10})} << 30 |
-                      morton_key({cell.x % 1024, cell.y % 1024, cell.z % 1024});
+  std::uint64_t key = std::uint64_t{morton_key({cell.z >> 10, cell.y >> 10, cell.x >> 10})} << 30 |
+                      morton_key({cell.z % 1024, cell.y % 1024, cell.x % 1024});
   for (int shift = 1; shift < 64; shift *= 2) key ^= key >> shift;  // from Gray code to binary
   return key;
 }

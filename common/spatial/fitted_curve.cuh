@@ -81,22 +81,19 @@ __device__ inline std::uint32_t short_key(Point point, const FittedCurve& curve,
   const std::uint64_t key = curve.cubes.long_key(point);
   const std::uint32_t largest = (std::uint32_t{kSamples} << fine_bits) - 1;
   if (key == kLastLongKey) return largest;
-  std::uint64_t below = 0;
-  std::uint64_t above = kLastLongKey;
-  std::uint32_t node = 1;
+  int node = 1;
 #pragma unroll
-  for (int depth = 0; depth < kSampleBits; ++depth) {
-    const std::uint64_t sample = curve.tree[node];
-    const bool after = sample <= key;
-    below = after ? sample : below;
-    above = after ? above : sample;
-    node = 2 * node + (after ? 1 : 0);
-  }
-  const std::uint32_t before = node - kSamples;
+  for (int depth = 0; depth < kSampleBits; ++depth)
+    node = 2 * node + (curve.tree[node] <= key ? 1 : 0);
+  // The node's bits are the turns taken. The samples on either side are where it last turned each
+  // way.
+  const std::uint64_t below = curve.tree[node >> __ffs(node)];
+  const std::uint64_t above = curve.tree[node >> __ffs(~node)];
+  const auto before = static_cast<std::uint32_t>(node - kSamples);
   float part = 0;
   if (before == 0) {
     part = 1 - logarithmic_part(above - key);
-  } else if (above == kLastLongKey) {
+  } else if (before == kSamples - 1 || above == kLastLongKey) {
     part = logarithmic_part(key - below);
   } else {
     part = linear_part(key - below, above - below);

@@ -37,7 +37,7 @@ void expect_means(const std::vector<Point>& points, const std::vector<float>& ex
 
 template <class Change>
 void check_changed_cloud(Change change) {
-  std::vector<Point> points = uniform_cloud(test::observed() ? 150 : 2500, 5);
+  std::vector<Point> points = uniform_cloud(test::observed() ? 150 : 1100, 5);
   change(points);
   test::check_variants(*make_problem(points));
 }

@@ -143,8 +143,17 @@ void initialise_library(std::vector<std::string>& words) {
 
 void measure(const Chapter& chapter, std::vector<Trial>& trials, Measurement measurement) {
   const Options own =
-      take_flags(measurement.benchmark_flags, {"--benchmark_repetitions", "--benchmark_out",
-                                               "--benchmark_out_format", "--benchmark_format"});
+      take_flags(measurement.benchmark_flags,
+                 {"--benchmark_repetitions", "--benchmark_out", "--benchmark_out_format",
+                  "--benchmark_format", "--benchmark_filter"});
+  // The library would match and list its own, longer names.
+  keep_matching(trials, own.text("--benchmark_filter").value_or("all"));
+  if (std::erase(measurement.benchmark_flags, "--benchmark_list_tests") +
+          std::erase(measurement.benchmark_flags, "--benchmark_list_tests=true") >
+      0) {
+    for (const Trial& trial : trials) fmt::print("{}\n", trial.name());
+    return;
+  }
   const int repetitions = own.integer("--benchmark_repetitions", 1, std::numeric_limits<int>::max())
                               .value_or(kDefaultRepetitions);
   if (own.has("--benchmark_out")) measurement.json_file = own.text("--benchmark_out");
@@ -165,8 +174,7 @@ void measure(const Chapter& chapter, std::vector<Trial>& trials, Measurement mea
   Runner runner(repetitions);
   describe_machine(chapter, runner.read_bandwidth());
   for (Trial& trial : trials) {
-    const auto name = fmt::format("{}/{}/{}", trial.variant->name, trial.stage, trial.input->name);
-    benchmark::RegisterBenchmark(name.c_str(),
+    benchmark::RegisterBenchmark(trial.name().c_str(),
                                  [&](benchmark::State& state) { runner.repeat_once(trial, state); })
         ->UseManualTime()
         ->Iterations(1)
@@ -182,9 +190,7 @@ void measure(const Chapter& chapter, std::vector<Trial>& trials, Measurement mea
   PlainReporter shown(
       format == "json" ? static_cast<benchmark::BenchmarkReporter&>(json_display) : console,
       measurement.show_runs ? std::cout : nowhere, measurement.show_runs ? std::cerr : nowhere);
-  if (benchmark::RunSpecifiedBenchmarks(&shown, &saved) == 0) {
-    throw InputError("No benchmark was run.");
-  }
+  benchmark::RunSpecifiedBenchmarks(&shown, &saved);
   const bool passed = std::none_of(trials.begin(), trials.end(), std::mem_fn(&Trial::failed));
   if (measurement.json_file && passed && !json.str().empty()) {
     io::write_text(*measurement.json_file, json.str());

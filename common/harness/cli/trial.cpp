@@ -1,6 +1,7 @@
 #include "common/harness/cli/trial.hpp"
 
 #include <fmt/core.h>
+#include <regex.h>
 
 #include <algorithm>
 
@@ -54,6 +55,10 @@ std::vector<std::string> chosen_stages(const Problem& problem, const VariantList
 
 }  // namespace
 
+std::string Trial::name() const {
+  return fmt::format("{}/{}/{}", variant->name, stage, input->name);
+}
+
 std::string builtin_input_name(const Chapter& chapter, std::size_t size) {
   return fmt::format("{}-{}", chapter.builtin_name, size);
 }
@@ -103,6 +108,21 @@ std::vector<Trial> plan_trials(const Chapter& chapter, const Request& request,
     }
   }
   return trials;
+}
+
+void keep_matching(std::vector<Trial>& trials, const std::string& filter) {
+  if (filter.empty() || filter == "all") return;
+  const bool excludes = filter.starts_with('-');
+  regex_t pattern;
+  if (regcomp(&pattern, filter.c_str() + (excludes ? 1 : 0), REG_EXTENDED | REG_NOSUB) != 0) {
+    throw InputError(
+        fmt::format("--benchmark_filter takes a regular expression, not '{}'.", filter));
+  }
+  std::erase_if(trials, [&](const Trial& trial) {
+    return (regexec(&pattern, trial.name().c_str(), 0, nullptr, 0) == 0) == excludes;
+  });
+  regfree(&pattern);
+  if (trials.empty()) throw InputError(fmt::format("No benchmark matches '{}'.", filter));
 }
 
 int report_failures(const std::vector<Trial>& trials) {

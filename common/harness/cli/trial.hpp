@@ -26,6 +26,9 @@ struct Trial {
   std::size_t scratch_bytes = 0;
   std::vector<double> milliseconds{};
 
+  // "VARIANT/STAGE/INPUT".
+  [[nodiscard]] std::string name() const;
+
   // A variant that declares its race is allowed wrong answers.
   [[nodiscard]] bool failed() const { return !verdict.passed() && variant->hazard.empty(); }
 };
@@ -37,6 +40,9 @@ std::vector<Input> load_inputs(const Chapter& chapter, const Request& request);
 // Ordered by input, stage and variant. Throws InputError if the request leaves none.
 std::vector<Trial> plan_trials(const Chapter& chapter, const Request& request,
                                const std::vector<Input>& inputs);
+
+// Google Benchmark's filter: "all", an extended regular expression, or "-" and one that excludes.
+void keep_matching(std::vector<Trial>& trials, const std::string& filter);
 
 // Prints each failed trial's fault, and returns the exit status.
 int report_failures(const std::vector<Trial>& trials);
