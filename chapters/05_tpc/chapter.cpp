@@ -49,7 +49,7 @@ const Chapter& chapter() {
       .builtin_name = "simulated",
       .size_unit = "time bins",
       .default_size = {.gpu = 4'000, .cpu = 64, .inspect = 16},
-      .sweep_sizes = {400, 1'200, 4'000},
+      .sweep_sizes = {64, 500, 4'000},
       .builtin = builtin,
       .load = load,
       .awkward = awkward};

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <string>
+
+#include "common/base/parallel.hpp"
 
 namespace kwb::tpc {
 namespace {
@@ -18,7 +22,35 @@ bool is_mean(float value, double expected) {
   return within(value, expected, 0x1p-23 * (std::abs(expected) + 2 * kClusterReach));
 }
 
+// Large enough to be worth a thread, and a whole number of any layout's elements.
+constexpr std::size_t kPiece = 65'536;
+
+template <class Work>
+void for_pieces(std::size_t count, Work work) {
+  parallel_for((count + kPiece - 1) / kPiece, [&](std::size_t begin, std::size_t end) {
+    work(begin * kPiece, std::min(end * kPiece, count));
+  });
+}
+
 }  // namespace
+
+void check_map(const Frame& frame, const LayoutInfo& layout, Verdict& verdict) {
+  std::atomic<bool> has_all = true;
+  for_pieces(frame.digits.count, [&](std::size_t begin, std::size_t end) {
+    if (!layout.has_digits(frame, static_cast<int>(begin), static_cast<int>(end))) has_all = false;
+  });
+  verdict.expect(has_all, [] { return "a digit is missing from the map"; });
+
+  std::atomic<int> occupied = 0;
+  for_pieces(layout.bytes(frame.shape), [&](std::size_t begin, std::size_t end) {
+    occupied +=
+        layout.count_occupied(static_cast<const std::byte*>(frame.map) + begin, end - begin);
+  });
+  verdict.expect(occupied == frame.digits.count, [&] {
+    return fmt::format("the map has {} occupied cells for {} digits", occupied.load(),
+                       frame.digits.count);
+  });
+}
 
 void check_noisy(const std::vector<std::uint8_t>& noisy, const Reference& expected, Shape shape,
                  Verdict& verdict) {

@@ -4,10 +4,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "chapters/05_tpc/operation.hpp"
 #include "chapters/05_tpc/reference.hpp"
 #include "common/harness/verdict.hpp"
 
 namespace kwb::tpc {
+
+// The frame is on the host. Its map must have every digit, and nothing else.
+void check_map(const Frame& frame, const LayoutInfo& layout, Verdict& verdict);
 
 void check_noisy(const std::vector<std::uint8_t>& noisy, const Reference& expected, Shape shape,
                  Verdict& verdict);

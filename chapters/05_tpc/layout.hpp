@@ -1,7 +1,6 @@
 // Where the cell (time, row, pad) lies in memory. Kernels and plain C++ loops share these types.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "chapters/05_tpc/cell_decoder.hpp"
@@ -94,21 +93,29 @@ struct ChargeMap {
 };
 
 template <class Layout>
-bool holds_digits(const Frame& frame) {
+bool has_digits(const Frame& frame, int begin, int end) {
   const ChargeMap<Layout> map(frame);
   const CellDecoder decoder(frame.shape);
-  for (int digit = 0; digit < frame.digits.count; ++digit) {
+  for (int digit = begin; digit < end; ++digit) {
     const Position at = decoder.position(frame.digits.cells[digit]);
     if (*map.address(at.time, at.row, at.pad) != frame.digits.charges[digit]) return false;
   }
-  const auto zeros = std::count(map.cells, map.cells + map.layout.size, Charge{0});
-  return zeros == map.layout.size - frame.digits.count;
+  return true;
+}
+
+inline int count_charges(const void* piece, std::size_t bytes) {
+  const auto* cells = static_cast<const Charge*>(piece);
+  int count = 0;
+  for (std::size_t cell = 0; cell < bytes / sizeof(Charge); ++cell)
+    count += cells[cell] != 0 ? 1 : 0;
+  return count;
 }
 
 template <class Layout>
 constexpr LayoutInfo layout_info() {
   return {.bytes = [](Shape shape) { return Layout(shape).size * sizeof(Charge); },
-          .holds_digits = holds_digits<Layout>,
+          .has_digits = has_digits<Layout>,
+          .count_occupied = count_charges,
           .is_row_major = Layout::kIsRowMajor,
           .is_sparse = false};
 }

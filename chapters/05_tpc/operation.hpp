@@ -33,7 +33,9 @@ using Stage = void (*)(const Frame&, Scratch&, Stream);
 // A layout type, for code that is compiled without it.
 struct LayoutInfo {
   std::size_t (*bytes)(Shape);
-  bool (*holds_digits)(const Frame&);  // whether a map on the host has these digits, and no others
+  // These two check a copy of the map on the host, in pieces.
+  bool (*has_digits)(const Frame&, int begin, int end);
+  int (*count_occupied)(const void* piece, std::size_t bytes);
   bool is_row_major;
   bool is_sparse;
 };

@@ -112,7 +112,8 @@ class TpcProblem final : public Problem {
   Verdict check(const Call& call) override {
     Verdict verdict;
     if (call.stage == "fill") {
-      verdict.expect(map_is_right(call), [] { return "the map does not hold exactly the digits"; });
+      if (!charges_.values.empty())
+        check_map(with_map_on_host(call), operation(call).layout, verdict);
       return verdict;
     }
     check_noisy(noisy(call), expected(), charges_.shape, verdict);
@@ -188,15 +189,13 @@ class TpcProblem final : public Problem {
     return *expected_;
   }
 
-  bool map_is_right(const Call& call) {
-    if (charges_.values.empty()) return true;
-    const LayoutInfo& layout = operation(call).layout;
+  const Frame& with_map_on_host(const Call& call) {
     if (!call.variant.on_host) {
-      host_map_.resize(layout.bytes(charges_.shape));
+      host_map_.resize(operation(call).layout.bytes(charges_.shape));
       host_.map = host_map_.data();
       copy_to_host(host_.map, device_.map, host_map_.size());
     }
-    return layout.holds_digits(host_);
+    return host_;
   }
 
   // Stages need at least one cell.

@@ -36,6 +36,18 @@ bool is_local_maximum(const Charges& charges, int time, int row, int pad) {
          near(0, 1) < charge && near(1, -1) < charge && near(1, 0) < charge && near(1, 1) < charge;
 }
 
+std::vector<Position> peaks_at(const Charges& charges, const std::vector<std::uint8_t>& noisy,
+                               int time) {
+  std::vector<Position> peaks;
+  for (int row = 0; row < charges.shape.rows; ++row) {
+    for (int pad = 0; pad < charges.shape.pads; ++pad) {
+      const bool is_quiet = noisy[row * charges.shape.pads + pad] == 0;
+      if (is_quiet && is_local_maximum(charges, time, row, pad)) peaks.push_back({time, row, pad});
+    }
+  }
+  return peaks;
+}
+
 ExactCluster cluster_at(const Charges& charges, Position peak) {
   double total = 0;
   double pad_sum = 0;
@@ -66,17 +78,15 @@ Reference reference(const Charges& charges, const Thresholds& thresholds) {
   });
   if (charges.values.empty()) return answer;
 
-  for (int time = 0; time < shape.time; ++time) {
-    for (int row = 0; row < shape.rows; ++row) {
-      for (int pad = 0; pad < shape.pads; ++pad) {
-        if (is_local_maximum(charges, time, row, pad) &&
-            answer.noisy[row * shape.pads + pad] == 0) {
-          answer.peaks.push_back({time, row, pad});
-          answer.clusters.push_back(cluster_at(charges, answer.peaks.back()));
-        }
-      }
+  std::vector<std::vector<Position>> by_time(shape.time);
+  parallel_for(by_time.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t time = begin; time < end; ++time) {
+      by_time[time] = peaks_at(charges, answer.noisy, static_cast<int>(time));
     }
-  }
+  });
+  for (const auto& peaks : by_time)
+    answer.peaks.insert(answer.peaks.end(), peaks.begin(), peaks.end());
+  for (const Position peak : answer.peaks) answer.clusters.push_back(cluster_at(charges, peak));
   return answer;
 }
 

@@ -1,5 +1,5 @@
-// Alignment alone: the same kernels on rows packed end to end, which straddle cachelines, and on
-// rows that each start a cacheline. Every warp or block starts at the beginning of a row.
+// Alignment alone: the same kernels on rows packed end to end, which straddle cache lines, and on
+// rows that each start a cache line. Every warp or block starts at the beginning of a row.
 #include "chapters/05_tpc/stages/clusters_gather.cuh"
 #include "chapters/05_tpc/stages/fill_scatter.cuh"
 #include "chapters/05_tpc/stages/filter_packed.cuh"

@@ -68,26 +68,32 @@ struct ChargeMap<Sparse> {
 };
 
 template <>
-inline bool holds_digits<Sparse>(const Frame& frame) {
+inline bool has_digits<Sparse>(const Frame& frame, int begin, int end) {
   const ChargeMap<Sparse> map(frame);
-  int digit = 0;
-  for (int index = 0; index < map.layout.size; ++index) {
-    const Entry entry = map.entries[index];
-    if (entry.occupied != 0 && entry.first_digit != digit) return false;
-    const int first_cell = index / map.layout.bin_entries * map.layout.channels +
-                           index % map.layout.bin_entries * kEntryCells;
-    for (unsigned bits = entry.occupied; bits != 0; bits &= bits - 1) {
-      if (digit == frame.digits.count) return false;
-      if (frame.digits.cells[digit++] != first_cell + std::countr_zero(bits)) return false;
-    }
+  for (int digit = begin; digit < end; ++digit) {
+    const int time = frame.digits.cells[digit] / map.layout.channels;
+    const int channel = frame.digits.cells[digit] % map.layout.channels;
+    const Entry entry = map.entries[time * map.layout.bin_entries + channel / kEntryCells];
+    const unsigned bit = 1U << channel % kEntryCells;
+    const int before = std::popcount(entry.occupied & (bit - 1));
+    if ((entry.occupied & bit) == 0 || entry.first_digit != digit - before) return false;
   }
-  return digit == frame.digits.count;
+  return true;
+}
+
+inline int count_bits(const void* piece, std::size_t bytes) {
+  const auto* entries = static_cast<const Entry*>(piece);
+  int count = 0;
+  for (std::size_t i = 0; i < bytes / sizeof(Entry); ++i)
+    count += std::popcount(entries[i].occupied);
+  return count;
 }
 
 template <>
 constexpr LayoutInfo layout_info<Sparse>() {
   return {.bytes = [](Shape shape) { return Sparse(shape).size * sizeof(Entry); },
-          .holds_digits = holds_digits<Sparse>,
+          .has_digits = has_digits<Sparse>,
+          .count_occupied = count_bits,
           .is_row_major = false,
           .is_sparse = true};
 }

@@ -1,4 +1,4 @@
-// The method as it shipped. The map is stored in tiles that each fill a 64-byte cacheline, so that
+// The method as it shipped. The map is stored in tiles that each fill a 64-byte cache line, so that
 // cells near each other in pad or in time are near each other in memory.
 #include "chapters/05_tpc/stages/clusters_gather.cuh"
 #include "chapters/05_tpc/stages/fill_scatter.cuh"

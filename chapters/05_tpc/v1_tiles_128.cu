@@ -1,4 +1,4 @@
-// A GPU's cacheline has 128 bytes, and a tile of the baseline is half of one. The maintainers'
+// A GPU's cache line has 128 bytes, and a tile of the baseline is half of one. The maintainers'
 // change makes a tile a whole line, and stages twice as many bins between barriers.
 #include "chapters/05_tpc/stages/clusters_gather.cuh"
 #include "chapters/05_tpc/stages/fill_scatter.cuh"

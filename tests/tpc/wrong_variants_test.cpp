@@ -24,6 +24,11 @@ void drops_last_digit(const Frame& frame, Scratch& scratch, Stream stream) {
   baseline().fill(shorter, scratch, stream);
 }
 
+void leaves_a_charge(const Frame& frame, Scratch& scratch, Stream stream) {
+  baseline().fill(frame, scratch, stream);
+  alter(static_cast<Charge*>(frame.map), stream, [](Charge& a, Charge& /*b*/) { a = adc(9); });
+}
+
 void wants_a_longer_run(const Frame& frame, Scratch& scratch, Stream stream) {
   Frame stricter = frame;
   ++stricter.thresholds.run_bins;
@@ -64,6 +69,7 @@ TEST_CASE("a slightly wrong stage is caught, alone and in the total") {
     }
   };
   check("fill", &Operation::fill, drops_last_digit);
+  check("fill", &Operation::fill, leaves_a_charge);
   check("filter", &Operation::filter, wants_a_longer_run);
   check("filter", &Operation::filter, writes_nothing);
   check("peaks", &Operation::peaks, swaps_two_peaks);

@@ -62,7 +62,7 @@ __device__ void summarize_group(const ChargeMap<Layout>& map, int row, int pad, 
 #pragma unroll
     for (int bin = 0; bin < kPackedBatch; ++bin) batch[bin] = load(time + bin);
 #pragma unroll
-    for (int bin = 0; bin < kPackedBatch; ++bin) add_bin(batch[bin]);
+    for (const uint4 charges : batch) add_bin(charges);
   }
   for (; time < end; ++time) add_bin(load(time));
 
@@ -103,9 +103,9 @@ __global__ void __launch_bounds__(kPackedThreads)
 
     if (merges) {
 #pragma unroll 8
-      for (int next = 0; next < kPackedSegments; ++next) {
+      for (const auto& next : summaries) {
         const int bins = min(length, map.shape.time - whole.bins);
-        whole.append(summaries[next][slot * kGroupPairs + own / 2].unpack(own % 2, bins));
+        whole.append(next[slot * kGroupPairs + own / 2].unpack(own % 2, bins));
       }
     }
     __syncthreads();  // the summaries are merged, and may be overwritten

@@ -64,9 +64,9 @@ static __global__ void __launch_bounds__(kBitSegments* kWarpSize)
       batch[load] = *reinterpret_cast<const uint4*>(pair);
     }
 #pragma unroll
-    for (int load = 0; load < kBitBatch; ++load) {
-      pads[0].append(summarize_bits(warp_transpose(batch[load].x), thresholds.run_bins));
-      pads[1].append(summarize_bits(warp_transpose(batch[load].z), thresholds.run_bins));
+    for (const uint4 pair : batch) {
+      pads[0].append(summarize_bits(warp_transpose(pair.x), thresholds.run_bins));
+      pads[1].append(summarize_bits(warp_transpose(pair.z), thresholds.run_bins));
     }
   }
   summaries[warp_index()][0][lane_index()] = pads[0];
