@@ -15,6 +15,7 @@ if(KWB_BUILD_PROGRAMS)
   find_package(fmt REQUIRED GLOBAL)
   add_subdirectory(io)
   add_subdirectory(harness)
+  add_subdirectory(labs)
 endif()
 
 add_subdirectory(spatial)

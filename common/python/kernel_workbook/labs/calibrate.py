@@ -1,0 +1,48 @@
+"""`./kwb lab ID --calibrate`: counts the solution, and writes the budgets and the rubric."""
+
+from .budgets import METRICS, Budgets, stored_form
+from .builder import Builder
+from .catalog import LabFolder
+from .check import Checker
+from .files import replace_file, shown
+from .secret import PRACTICE_KEY
+from .spec import Lab, LabError
+from .student import render
+
+HEADING = "## Rubric\n"
+
+
+def rubric(lab: Lab, budgets: Budgets) -> str:
+    tolerance = "exactly"
+    if lab.relative_error or lab.absolute_error:
+        parts = [f"{lab.absolute_error:g}"] if lab.absolute_error else []
+        parts += [f"{lab.relative_error:g} of the value"] if lab.relative_error else []
+        tolerance = f"floats within {' plus '.join(parts)}"
+    limits = [f"at most {budgets.limit(x):,} {METRICS[x.metric][0]}" for x in lab.budgets]
+    limits = [limit.replace("at most 0 ", "no ") for limit in limits]
+    limits.append(f"at least {budgets.fewest_threads:,} threads")
+    return (
+        f"{HEADING}\n| Marks | For |\n|---|---|\n"
+        f"| {lab.marks.answers} | The right answer on every input, {tolerance} |\n"
+        f"| {lab.marks.hazards} | No hazards |\n"
+        f"| {lab.marks.budgets} | At size {lab.counted_size:,}: {'; '.join(limits)} |\n\n"
+        "A row counts only if the rows above it are met. "
+        "[The rules](../../../../docs/labs.md#rules) are the same in every lab.\n"
+    )
+
+
+def calibrate(lab: LabFolder) -> None:
+    if not lab.solution.exists():
+        raise LabError(f"--calibrate is for a lab's author, and needs {shown(lab.solution)}")
+    for budget in lab.spec.budgets:
+        if budget.metric not in METRICS:
+            raise LabError(f"there is no metric '{budget.metric}'; choose from {list(METRICS)}")
+    checker = Checker(lab.spec, PRACTICE_KEY, Builder.prepare(use_gpu=False), None)
+    verdict = checker.check(lab.solution)
+    if not verdict.passed:
+        raise LabError(f"the solution fails, so nothing was written:\n{render(verdict)}")
+    text = rubric(lab.spec, Budgets(list(lab.spec.budgets), verdict.counts))
+    task = lab.readme.read_text(encoding="utf-8").partition(HEADING)[0]
+    replace_file(lab.counts_file, stored_form(verdict.counts))
+    replace_file(lab.readme, f"{task.rstrip()}\n\n{text}")
+    print(f"Wrote {shown(lab.counts_file)}, and the rubric in {shown(lab.readme)}.")

@@ -1,0 +1,124 @@
+"""Takes one submission through a lab's checks."""
+
+import tempfile
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .budgets import Budgets, own_line, totals
+from .builder import Builder
+from .cases import Cases
+from .files import printable
+from .runner import Run, Runner
+from .source import Source
+from .spec import Lab
+from .verdict import Problem, Rejected, Verdict
+
+CPU_SECONDS = 8
+
+_MOST_HAZARDS = 3
+_SHRINK_ROUNDS = 4
+_SHRINK_SIZES = 8  # tried in each round
+_GPU_SECONDS = 30
+
+
+class Checker:
+    """Several threads may share one."""
+
+    def __init__(
+        self,
+        lab: Lab,
+        key: bytes,
+        builder: Builder,
+        budgets: Budgets | None,
+        cpu_seconds: int = CPU_SECONDS,
+    ) -> None:
+        self.lab = lab
+        self._cases = Cases(lab, key)
+        self._builder = builder
+        self._budgets = budgets
+        self._cpu_seconds = cpu_seconds
+        self._gpu_turn = threading.Lock()
+        # Made here, so that a fault in the lab itself is never charged to a student.
+        self._checked, self._counted = self._cases.checked, self._cases.counted
+
+    def check(self, path: Path, name: str | None = None) -> Verdict:
+        """`name` stands for the file in messages."""
+        verdict = Verdict(self.lab.marks)
+        with tempfile.TemporaryDirectory(prefix="kwb-lab-") as temporary:
+            folder = Path(temporary).resolve()
+            try:
+                source = Source.read(path)
+                source = replace(source, name=name or source.name)
+                source.check_rules()
+                program = self._builder.observed(self.lab, source, folder)
+            except Rejected as rejected:
+                verdict.answers.append(rejected.problem)
+                return verdict
+            self._observe(Runner(self.lab, source, program, self._cpu_seconds), verdict)
+            if self._builder.gpu and not verdict.answers and not verdict.hazards:
+                self._time(source, folder, verdict)
+        return verdict
+
+    def _observe(self, runner: Runner, verdict: Verdict) -> None:
+        run = runner.run(self._checked)
+        verdict.printed = run.printed
+        verdict.calls = len(self._checked) + 1
+        if not run.problem and not run.report["hazards"]:
+            run = runner.run([self._counted], count=True)
+        hazards = run.report.get("hazards", [])[:_MOST_HAZARDS]
+        verdict.hazards = [_describe_hazard(hazard, runner.source) for hazard in hazards]
+        if run.problem:
+            verdict.answers.append(self._shrink(runner, run).problem or run.problem)
+        elif not hazards:
+            verdict.counts = totals(run.report)
+            if self._budgets:
+                verdict.budget_table = self._budgets.table(verdict.counts)
+                verdict.budgets = self._budgets.problems(run.report, runner.source)
+
+    def _shrink(self, runner: Runner, run: Run) -> Run:
+        """Narrows the gap between the first size that fails and the last that does not."""
+        if not run.problem or run.problem.reason not in ("wrong_answer", "cuda_error"):
+            return run
+        assert run.failed_case
+        family, failing = run.failed_case.family, run.failed_case.size
+        passing = max((size for size in self.lab.sizes if size < failing), default=failing)
+        for _ in range(_SHRINK_ROUNDS):
+            step = max(1, (failing - passing) // _SHRINK_SIZES)
+            sizes = list(range(passing + step, failing, step))
+            if not sizes:
+                break
+            trial = runner.run(self._cases.of_sizes(family, sizes))
+            if trial.problem and trial.problem.reason == "timeout":
+                break
+            if trial.failed_case:
+                run, failing = trial, trial.failed_case.size
+            passing = max((size for size in sizes if size < failing), default=passing)
+        return run
+
+    def _time(self, source: Source, folder: Path, verdict: Verdict) -> None:
+        """Nothing that happens here changes a mark."""
+        try:
+            program = self._builder.for_gpu(self.lab, source, folder)
+        except Rejected as rejected:
+            verdict.gpu_note = f"Not timed: {rejected}"
+            return
+        with self._gpu_turn:
+            case = self._cases.timed
+            run = Runner(self.lab, source, program, _GPU_SECONDS, on_gpu=True).run([case])
+        if run.problem:
+            driver = [line for line in run.printed.splitlines() if line.startswith("lab driver:")]
+            verdict.gpu_note = "\n".join([f"Not timed on the GPU. {run.problem.text}", *driver])
+            return
+        verdict.gpu_milliseconds = run.replies[0].nanoseconds / 1e6
+        verdict.gpu_note = f"{verdict.gpu_milliseconds:.4f} ms on {self._builder.gpu}, for {case}."
+
+
+def _describe_hazard(hazard: dict[str, Any], source: Source) -> Problem:
+    line, other = own_line(hazard), own_line(hazard, "other_")
+    lines = [f"{hazard['kind'].replace('_', ' ').capitalize()}: {hazard['message']}"]
+    lines.append(f"  {source.quote(line)}")
+    if other not in (0, line) and hazard["other_role"] != "the launch":
+        lines.append(f"  {source.quote(other)}   ({hazard['other_role']})")
+    return Problem(printable(hazard["kind"]), printable("\n".join([*lines, hazard["hint"]])))

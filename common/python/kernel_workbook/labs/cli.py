@@ -1,0 +1,142 @@
+"""The command lines of `./kwb lab`, `./kwb grade` and `./kwb handout`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from ..inspect_file import BuildError
+from ..stored import ResultsError
+from . import grade, gradescope, handout, roster, secret, student
+from .budgets import Budgets
+from .builder import Builder
+from .calibrate import calibrate
+from .catalog import find_lab
+from .check import CPU_SECONDS, Checker
+from .files import require_writable, shown
+from .spec import LabError
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 100_000:
+        raise argparse.ArgumentTypeError(f"'{text}' is no whole number from 1 to 100000")
+    return int(text)
+
+
+def _add_secret_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--secret-file",
+        type=Path,
+        metavar="FILE",
+        help="default: the variable KWB_SECRET, else ~/.config/kernel-workbook/secret",
+    )
+
+
+def _lab(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="./kwb lab",
+        description="Checks your work on a lab. `./kwb lab list` shows the labs.",
+        epilog="Exit status: 0 if it passes, 1 if not, 2 for bad usage. More in docs/labs.md.",
+    )
+    add = parser.add_argument
+    add("id", nargs="?", default="list", metavar="ID")
+    add("file", nargs="?", type=Path, metavar="FILE.cu", help="default: work/ID.cu")
+    add("--no-gpu", action="store_true", help="do not time it, even if there is a GPU")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--hint", action="store_true", help="show the next hint")
+    mode("--watch", action="store_true", help="check again on each save")
+    mode("--calibrate", action="store_true", help="for authors: set the budgets from solution.cu")
+    options = parser.parse_intermixed_args(argv)
+    if options.id == "list":
+        if options.file or options.hint or options.watch or options.calibrate:
+            parser.error("name a lab; `./kwb lab list` shows them")
+        student.list_labs()
+        return 0
+    lab = find_lab(options.id)
+    if options.hint:
+        student.show_hint(lab)
+    elif options.calibrate:
+        if options.file:
+            parser.error("--calibrate takes no file: it counts the lab's solution.cu")
+        calibrate(lab)
+    else:
+        return student.check(lab, options.file, options.watch, not options.no_gpu)
+    return 0
+
+
+def _grade(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="./kwb grade",
+        description="Grades submissions on inputs derived from your secret. It runs their code, "
+        "and is no security sandbox.",
+        epilog="Exit status: 0 once all are graded, whatever their marks; 2 for bad usage. "
+        "More in docs/teaching.md.",
+    )
+    add = parser.add_argument
+    add("id", metavar="ID")
+    add("files", nargs="+", type=Path, metavar="FILE", help="a .cu file, or a class's folder")
+    add("--csv", type=Path, metavar="OUT", help="default: ID-grades.csv")
+    add("--json", type=Path, metavar="OUT", help="Gradescope's format: a .json file, or a folder")
+    cores = len(os.sched_getaffinity(0))
+    add("--jobs", type=_positive, default=cores, metavar="N", help="default: one for each core")
+    add(
+        "--time-limit",
+        type=_positive,
+        default=CPU_SECONDS,
+        metavar="SECONDS",
+        help="of processor time for one run; default: %(default)s",
+    )
+    add("--no-gpu", action="store_true", help="do not time them, even if there is a GPU")
+    _add_secret_option(parser)
+    options = parser.parse_intermixed_args(argv)
+    lab = find_lab(options.id)
+    submissions = roster.collect(options.files, lab.id)
+    csv_file = options.csv or Path(f"{lab.id}-grades.csv")
+    grade.check_destinations(csv_file, options.json, len(submissions))
+    key = secret.lab_key(lab.id, options.secret_file)
+    builder = Builder.prepare(not options.no_gpu)
+    checker = Checker(lab.spec, key, builder, Budgets.load(lab), options.time_limit)
+    graded = grade.grade_all(lab, checker, submissions, options.jobs)
+    grade.report(lab.id, graded, csv_file, options.json)
+    return 0
+
+
+def _handout(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="./kwb handout",
+        usage="%(prog)s DIR\n       %(prog)s --gradescope ID [OUT.zip]",
+        description="Writes the workbook without its labs' solutions, or an autograder.",
+        epilog="More in docs/teaching.md.",
+    )
+    parser.add_argument("out", nargs="?", type=Path, metavar="DIR", help="a new or empty folder")
+    parser.add_argument("--gradescope", metavar="ID", help="write ID-autograder.zip, or OUT.zip")
+    _add_secret_option(parser)
+    options = parser.parse_intermixed_args(argv)
+    if options.gradescope:
+        lab = find_lab(options.gradescope)
+        file = options.out or Path()
+        if file.is_dir():
+            file /= f"{lab.id}-autograder.zip"
+        if file.suffix != ".zip":
+            parser.error(f"{file} is neither a folder nor the name of a .zip file")
+        require_writable(file)
+        key = secret.lab_key(lab.id, options.secret_file)
+        gradescope.write_zip(lab, key, secret.known_secret(options.secret_file), file)
+        print(f"Wrote {shown(file)}. It holds this lab's seeds: keep it from students.")
+    elif options.out:
+        count = handout.write_handout(options.out, secret.known_secret(options.secret_file))
+        print(f"Wrote {count} files to {shown(options.out)}. There, start with: ./kwb lab warmup")
+    else:
+        parser.error("name a folder, or --gradescope ID")
+    return 0
+
+
+def main(argv: list[str]) -> int:
+    """The first argument is the command."""
+    try:
+        return {"lab": _lab, "grade": _grade, "handout": _handout}[argv[0]](argv[1:])
+    except (LabError, BuildError, ResultsError, OSError) as error:
+        print(f"kwb: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,83 @@
+"""`./kwb handout DIR`: a copy of the workbook for students."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .catalog import ROOT
+from .spec import LabError
+
+# Named one by one, so that marks, submissions and notes that lie about in the root stay behind.
+_TOP_LEVEL = (
+    *("CMakeLists.txt", "CMakePresets.json", "LICENSE", "README.md", "kwb", "pyproject.toml"),
+    *(".ci", ".clang-format", ".clang-tidy", ".devcontainer", ".gitattributes", ".gitignore"),
+    *("chapters", "common", "docs", "examples", "notebooks", "tests", "tools"),
+)
+# The same within a lab, where a solution may have been saved under any name.
+_LAB_FILES = ("README.md", "hints.md", "starter.cu", "counts.json")
+_LAB_SUFFIXES = (".py", ".png", ".svg")
+_SHORTEST_RECOGNISABLE_SECRET = 12
+
+
+def _is_withheld(path: Path) -> bool:
+    """`path` is relative to the root."""
+    name = path.name.lower()
+    if name.startswith((".", "#")) or name.endswith(("~", ".egg-info")) or name == "__pycache__":
+        return True
+    if path.parts[:2] == ("tests", "labs"):  # its submissions solve the warm-up
+        return True
+    if path.parts[0] == "chapters" and path.parts[2:3] == ("labs",):
+        return "solution" in name or not (
+            len(path.parts) == 3
+            or (len(path.parts) == 4 and not path.suffix)
+            or path.name in _LAB_FILES
+            or path.suffix in _LAB_SUFFIXES
+        )
+    return False
+
+
+def _walk(root: Path, path: Path) -> Iterator[Path]:
+    full = root / path
+    if full.is_symlink():
+        return
+    if full.is_file():
+        yield path
+    elif full.is_dir() and not (full / "CMakeCache.txt").exists():
+        for child in sorted(full.iterdir()):
+            if not _is_withheld(path / child.name):
+                yield from _walk(root, path / child.name)
+
+
+def student_files(secret: bytes | None, root: Path = ROOT) -> list[Path]:
+    """Relative to the root. Refuses if one of them is a solution or holds the secret."""
+    files = [file for name in _TOP_LEVEL for file in _walk(root, Path(name))]
+    solutions = {path.read_bytes(): path for path in root.glob("chapters/*/labs/*/solution*.cu")}
+    for file in files:
+        content = (root / file).read_bytes()
+        if content in solutions:
+            raise LabError(f"{file} is a copy of {solutions[content]}: remove or restore it")
+        if secret and (
+            secret == content.strip()
+            or (len(secret) >= _SHORTEST_RECOGNISABLE_SECRET and secret in content)
+        ):
+            raise LabError(f"{file} holds the secret: move it out of the workbook")
+    return files
+
+
+def write_handout(folder: Path, secret: bytes | None, root: Path = ROOT) -> int:
+    """Returns the number of files. A failure leaves no half-made copy."""
+    folder = folder.resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise LabError(f"{folder} is in use: name a new or empty folder")
+    if any(folder.is_relative_to(root / name) for name in _TOP_LEVEL):
+        raise LabError(f"{folder} is among the files to copy: name a folder elsewhere")
+    files = student_files(secret, root)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".kwb-") as temporary:
+        for file in files:
+            (temporary / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / file, temporary / file)
+        for entry in list(Path(temporary).iterdir()):
+            entry.rename(folder / entry.name)
+    return len(files)

@@ -1,0 +1,79 @@
+"""The files that a submission's process reads and writes. The other side is common/labs/job.hpp."""
+
+import io
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .cases import Case
+from .spec import Lab, Parameter, Scratch
+
+VERSION = 1
+# A NaN as a float, and no plausible answer as an integer of any width.
+POISON = struct.pack("=I", 0x7FC5A5A5)
+
+_NUMBER = struct.Struct("=Q")
+_SCALARS = {"int": "=i", "float": "=f"}
+
+
+@dataclass(frozen=True)
+class Reply:
+    reason: str  # empty unless the call was cut short
+    message: str
+    line: int
+    nanoseconds: int
+    arguments: dict[str, bytes]
+
+
+def poison(size: int) -> bytes:
+    return (POISON * (size // len(POISON) + 1))[:size]
+
+
+def bytes_before(parameter: Parameter, case: Case) -> bytes:
+    """Of an output, only the size is passed on."""
+    if parameter.name in case.expected:
+        return poison(case.expected[parameter.name].nbytes)
+    value = case.inputs[parameter.name]
+    if isinstance(value, Scratch):
+        return poison(value.bytes)
+    if parameter.is_array:
+        return np.asarray(value).tobytes()
+    return struct.pack(_SCALARS[parameter.type], value)
+
+
+def encode_calls(lab: Lab, cases: Sequence[Case]) -> bytes:
+    parts = [_NUMBER.pack(VERSION), _NUMBER.pack(len(cases))]
+    signature = lab.signature
+    for case in cases:
+        parts += [_NUMBER.pack(case.lane_seed), _NUMBER.pack(len(signature))]
+        for parameter in signature:
+            data = bytes_before(parameter, case)
+            parts += [_NUMBER.pack(parameter.is_array), _NUMBER.pack(len(data)), data]
+    return b"".join(parts)
+
+
+def decode_replies(lab: Lab, data: bytes) -> list[Reply]:
+    """The replies that are whole: the process may have died at any point."""
+    stream = io.BytesIO(data)
+
+    def take(size: int) -> bytes:
+        if size > len(data) - stream.tell():
+            raise EOFError
+        return stream.read(size)
+
+    def number() -> int:
+        return int(_NUMBER.unpack(take(_NUMBER.size))[0])
+
+    def text() -> str:
+        return take(number()).decode(errors="replace")
+
+    replies: list[Reply] = []
+    names = [parameter.name for parameter in lab.signature]
+    try:
+        while True:
+            head = (text(), text(), number(), number())
+            replies.append(Reply(*head, {name: take(number()) for name in names}))
+    except EOFError:
+        return replies
