@@ -44,8 +44,8 @@ class Referee {
     cudaError_t status = cudaGetLastError();
     if (status == cudaSuccess) status = cudaDeviceSynchronize();
     if (status != cudaSuccess) {
-      stop({"cuda_error", std::string(what) + " failed: " + cudaGetErrorString(status) + ".",
-            line});
+      stop(
+          {"cuda_error", std::string(what) + " failed: " + cudaGetErrorString(status) + ".", line});
     }
     device_.download();
     fill();

@@ -92,7 +92,9 @@ class Builder:
     def for_gpu(self, lab: Lab, source: Source, folder: Path) -> Path:
         (folder / FILE_NAME).write_text(with_entry(lab, source), encoding="utf-8")
         # The CPU backend's header brings these along, so a submission may have left them out.
-        headers = [f"--pre-include={name}" for name in ("assert.h", "float.h", "stdint.h", "stdio.h")]
+        headers = [
+            f"--pre-include={name}" for name in ("assert.h", "float.h", "stdint.h", "stdio.h")
+        ]
         options = ["-std=c++20", "-O3", "-arch=native", "-w", *headers, "-o", "timed"]
         command = [*self.nvcc, *options, FILE_NAME, *self.timer]
         ending = run_limited(command, folder, _NVCC_LIMITS, {"TMPDIR": str(folder)})

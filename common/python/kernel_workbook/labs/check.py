@@ -18,7 +18,8 @@ from .verdict import Problem, Rejected, Verdict
 CPU_SECONDS = 8
 
 _MOST_HAZARDS = 3
-_SHRINK_ROUNDS = 4
+_SMALL_SIZES = 36
+_SHRINK_ROUNDS = 5
 _SHRINK_SIZES = 8  # tried in each round
 _GPU_SECONDS = 30
 
@@ -64,9 +65,10 @@ class Checker:
     def _observe(self, runner: Runner, verdict: Verdict) -> None:
         run = runner.run(self._checked)
         verdict.printed = run.printed
-        verdict.calls = len(self._checked) + 1
+        verdict.calls = len(self._checked)
         if not run.problem and not run.report["hazards"]:
             run = runner.run([self._counted], count=True)
+            verdict.calls += 1
         hazards = run.report.get("hazards", [])[:_MOST_HAZARDS]
         verdict.hazards = [_describe_hazard(hazard, runner.source) for hazard in hazards]
         if run.problem:
@@ -78,15 +80,14 @@ class Checker:
                 verdict.budgets = self._budgets.problems(run.report, runner.source)
 
     def _shrink(self, runner: Runner, run: Run) -> Run:
-        """Narrows the gap between the first size that fails and the last that does not."""
+        """Tries every small size, then narrows the gap below the first size that fails."""
         if not run.problem or run.problem.reason not in ("wrong_answer", "cuda_error"):
             return run
         assert run.failed_case
         family, failing = run.failed_case.family, run.failed_case.size
-        passing = max((size for size in self.lab.sizes if size < failing), default=failing)
+        sizes = list(range(min(self.lab.sizes), min(failing, _SMALL_SIZES)))
+        tried = list(self.lab.sizes)
         for _ in range(_SHRINK_ROUNDS):
-            step = max(1, (failing - passing) // _SHRINK_SIZES)
-            sizes = list(range(passing + step, failing, step))
             if not sizes:
                 break
             trial = runner.run(self._cases.of_sizes(family, sizes))
@@ -94,7 +95,10 @@ class Checker:
                 break
             if trial.failed_case:
                 run, failing = trial, trial.failed_case.size
-            passing = max((size for size in sizes if size < failing), default=passing)
+            tried += sizes
+            passing = max((size for size in tried if size < failing), default=failing)
+            step = max(1, (failing - passing) // _SHRINK_SIZES)
+            sizes = list(range(passing + step, failing, step))
         return run
 
     def _time(self, source: Source, folder: Path, verdict: Verdict) -> None:

@@ -77,7 +77,9 @@ class Runner:
         if reply.line:
             text += f"\n  {self.source.quote(reply.line)}"
         if reply.reason == "other_stream":
-            text += "\nWrite kernel<<<blocks, threads, 0, stream>>> and cudaMemsetAsync(..., stream)."
+            text += (
+                "\nWrite kernel<<<blocks, threads, 0, stream>>> and cudaMemsetAsync(..., stream)."
+            )
         if reply.reason != "cuda_error":
             return Problem(printable(reply.reason), text)
         return Problem(reply.reason, f"On {case}: {text}", answers.describe(self.lab, case))
