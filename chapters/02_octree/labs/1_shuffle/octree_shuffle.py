@@ -34,5 +34,5 @@ LAB = Lab(
     counted_size=256,
     timed_size=1 << 16,
     budgets=[Budget("shared_requests"), Budget("load_sectors", 1.5)],
-    starter_fails=["shared_race"],
+    starter_fails=["shared_race", "wrong_answer"],
 )

@@ -30,5 +30,5 @@ LAB = Lab(
     counted_size=128,
     timed_size=1 << 15,
     budgets=[Budget("sectors", 1.5), Budget("shared_requests")],
-    starter_fails=["sectors"],
+    starter_fails=["sectors", "threads"],
 )

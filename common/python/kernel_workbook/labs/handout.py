@@ -20,20 +20,16 @@ _LAB_SUFFIXES = (".py", ".png", ".svg")
 _SHORTEST_RECOGNISABLE_SECRET = 12
 
 
-def _is_withheld(path: Path) -> bool:
+def _is_withheld(path: Path, is_folder: bool) -> bool:
     """`path` is relative to the root."""
     name = path.name.lower()
     if name.startswith((".", "#")) or name.endswith(("~", ".egg-info")) or name == "__pycache__":
         return True
-    if path.parts[:2] == ("tests", "labs"):  # its submissions solve the warm-up
+    if path.parts[:2] == ("tests", "labs"):  # they quote the solutions
         return True
     if path.parts[0] == "chapters" and path.parts[2:3] == ("labs",):
-        return "solution" in name or not (
-            len(path.parts) == 3
-            or (len(path.parts) == 4 and not path.suffix)
-            or path.name in _LAB_FILES
-            or path.suffix in _LAB_SUFFIXES
-        )
+        is_known = is_folder or path.name in _LAB_FILES or path.suffix in _LAB_SUFFIXES
+        return "solution" in name or not is_known
     return False
 
 
@@ -45,7 +41,7 @@ def _walk(root: Path, path: Path) -> Iterator[Path]:
         yield path
     elif full.is_dir() and not (full / "CMakeCache.txt").exists():
         for child in sorted(full.iterdir()):
-            if not _is_withheld(path / child.name):
+            if not _is_withheld(path / child.name, child.is_dir()):
                 yield from _walk(root, path / child.name)
 
 
