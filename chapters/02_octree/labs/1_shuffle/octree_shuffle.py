@@ -24,7 +24,8 @@ def reference(given: Inputs) -> Outputs:
 
 LAB = Lab(
     kind="practice",
-    parameters="const float3* points, const float3* queries, const int2* leaves, int* nearest, int n",
+    parameters="const float3* points, const float3* queries, const int2* leaves, "
+    "int* nearest, int n",
     families={
         "full leaves": lambda random, n: leaves_of(random, n, 96, 200),
         "small leaves with ties": lambda random, n: leaves_of(random, n, 8, 3),

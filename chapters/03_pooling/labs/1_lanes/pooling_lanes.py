@@ -25,7 +25,8 @@ def reference(given: Inputs) -> Outputs:
 
 LAB = Lab(
     kind="practice",
-    parameters="const int* cell, const float* features, float* pooled, int n, int channels, int cells",
+    parameters="const int* cell, const float* features, float* pooled, int n, "
+    "int channels, int cells",
     families={
         "80 channels": lambda random, n: points(random, n, 80, n // 4 + 1),
         "1 channel": lambda random, n: points(random, n, 1, 3),

@@ -25,7 +25,8 @@ def reference(given: Inputs) -> Outputs:
 
 LAB = Lab(
     kind="practice",
-    parameters="const ushort4* digits, unsigned short* map, int* longest, int n, int pads, int times",
+    parameters="const ushort4* digits, unsigned short* map, int* longest, int n, "
+    "int pads, int times",
     families={
         "quiet pads": lambda random, size: digits_of(random, size, 256, 0.05),
         "noisy pads": lambda random, size: digits_of(random, size, 2 * size + 3, 0.9),

@@ -10,7 +10,10 @@ from .roster import Submission
 from .verdict import Verdict
 
 VERSION = 1
-COLUMNS = "name lab score max_score answers hazards budgets reasons gpu_ms file version".split()
+COLUMNS = (
+    *("name", "lab", "score", "max_score", "answers", "hazards", "budgets"),
+    *("reasons", "gpu_ms", "file", "version"),
+)
 
 Graded = tuple[Submission, Verdict]
 

@@ -15,7 +15,7 @@ _RULES = [
     (
         "host_work",
         r"\b(cudaMemcpy\w*|cudaMalloc\w*|cudaHost\w+|__managed__)",
-        "A lab does all its work in kernels, in the memory that solve() is given: {} is not allowed.",
+        "All work is done in kernels, in the memory that solve() is given: {} is not allowed.",
     ),
     (
         "other_stream",
