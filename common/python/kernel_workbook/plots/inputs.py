@@ -24,7 +24,7 @@ def builtin_input(chapter: Chapter, size: int | None = None) -> dict[str, Array]
         raise MissingResultsError(f"{chapter.program} is not built: run ./kwb build")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "input"
-        command = [str(chapter.program), "input", "--backend", "cpu", "-o", str(folder)]
+        command = [str(chapter.program), "input", "-o", str(folder)]
         command += [] if size is None else ["--size", str(size)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
@@ -62,7 +62,9 @@ def birds_eye(voxels: Array, grid: tuple[int, int, int] = (128, 128, 1)) -> Plot
     counts = np.zeros((grid[1], grid[0]))
     np.add.at(counts, (inside[:, 1], inside[:, 0]), 1)
     share = len(inside) / max(len(points), 1)
-    plot = Plot(f"The input: {len(points):,} frustum points, {share:.0%} of them in the grid", 5)
+    plot = Plot(
+        f"The input: {len(points):,} frustum points, {share:.0%} of them in the grid", 5, 6.6
+    )
     (axes,) = plot.panels()
     norm = LogNorm(1, max(counts.max(), 2))
     image = axes.imshow(counts, origin="lower", norm=norm, cmap="viridis")
