@@ -12,6 +12,11 @@ def significant(value: float, digits: int = 3) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def above_noise(value: float) -> str:
+    """For a size that may be next to nothing."""
+    return "under 0.01" if 0 < value < 0.01 else significant(value)
+
+
 def times(ratio: float) -> str:
     return f"{ratio:.2f}×" if 0.1 <= ratio < 1 else f"{significant(ratio)}×"
 

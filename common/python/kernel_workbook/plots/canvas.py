@@ -98,6 +98,10 @@ def colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
 
+def step_colour(step: int) -> str:
+    return colour(step - 1) if step else GREY
+
+
 def marker(index: int) -> str:
     """Series differ in shape as well as in colour."""
     return _MARKERS[index % len(_MARKERS)]
@@ -124,6 +128,5 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def write_beside(axes: Axes, text: str, x: float, y: float, size: float = 9) -> None:
-    axes.annotate(
-        text, (x, y), (5, 0), textcoords="offset points", va="center", fontsize=size, color=INK
-    )
+    label = axes.annotate(text, (x, y), (5, 0), textcoords="offset points", va="center")
+    label.set(fontsize=size, color=INK, bbox={"facecolor": "white", "linewidth": 0, "pad": 1})

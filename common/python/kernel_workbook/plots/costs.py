@@ -32,13 +32,13 @@ def scaling(
         if runs:
             ms = [run.ms for run in runs.values()]
             shape = f"{canvas.marker(index)}-"
-            axes.plot(list(runs), ms, shape, color=canvas.colour(index), ms=5, label=variant)
+            axes.plot(list(runs), ms, shape, color=canvas.step_colour(index), ms=5, label=variant)
             limits.update({size: recording.limit_ms(run) for size, run in runs.items()})
     if not limits:
         raise MissingResultsError(f"{chapter.name} has no stage '{stage}' on the {card}")
     if all(limits.values()):
         x, y = zip(*sorted(limits.items()), strict=True)
-        axes.plot(x, y, "--", color=canvas.GREY, label="limit of the card's memory")
+        axes.plot(x, y, "--", color=canvas.INK, lw=1, label="limit of the card's memory")
     canvas.log_axis(axes, "x", f"size ({unit})")
     canvas.log_axis(axes, "y", "time (ms)")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)
@@ -83,7 +83,9 @@ def memory(chapter: Chapter, item: str = "item", card: str = REFERENCE_CARD) -> 
     axes.barh(range(len(steps)), megabytes, 0.7, color=canvas.BLUE)
     for row, (run, size) in enumerate(zip(steps, megabytes, strict=True)):
         each = significant(size * 1e6 / max(run.counter("items"), 1))
-        text = f"{significant(size)} MB, {each} bytes per {item}" if size else "none"
+        text = f"{significant(size)} MB, {each} bytes per {item}"
+        if size < 0.01:
+            text = f"{size * 1e6:,.0f} bytes" if size else "none"
         canvas.write_beside(axes, text, size, row)
     data = steps[-1].counter("min_bytes") / 1e6
     label = f"for scale, the bytes that must move: {significant(data)} MB"

@@ -37,7 +37,9 @@ def roofline(chapter: Chapter, stage: str | None = None, card: str = REFERENCE_C
     for run, rate in reversed(list(zip(steps, rates, strict=True))):
         index = recording.ladder.index(run.variant)
         label = f"{run.variant}: {percent(rate / roof)} of the roof"
-        axes.plot(intensity, rate, canvas.marker(index), color=canvas.colour(index), label=label)
+        axes.plot(
+            intensity, rate, canvas.marker(index), color=canvas.step_colour(index), label=label
+        )
     canvas.log_axis(axes, "x", "intensity (necessary operations per necessary byte)")
     canvas.log_axis(axes, "y", "rate (billions of necessary operations per second)")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)

@@ -1,7 +1,7 @@
 """Tables that follow the ladder from step to step."""
 
 from ..book import READER_PREFIX
-from ..figures import percent, significant, times
+from ..figures import above_noise, percent, significant, times
 from ..results import Run
 from ..stored import ResultsError
 from .markdown import DASH, table
@@ -80,5 +80,5 @@ def memory(request: Request) -> str:
             scratch, items = run.counter("scratch_bytes"), run.counter("items")
             if not items:
                 raise ResultsError(f"{input} has no items to share the scratch among")
-            rows.append([label, significant(scratch / 1e6), significant(scratch / items)])
+            rows.append([label, above_noise(scratch / 1e6), above_noise(scratch / items)])
     return table(f"{input}, stage `{stage}`.", ["Variant", "Scratch, MB", "Bytes an item"], rows)
