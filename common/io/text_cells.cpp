@@ -94,8 +94,10 @@ bool split_cells(std::string_view line, char separator, Cells& cells) {
 }
 
 std::optional<CellNumber> parse_cell(std::string_view cell) {
-  if (const auto number = parse_plain(cell)) return number;
-  return parse_typeset(cell);
+  // One named result: copying an optional this large is slow.
+  std::optional<CellNumber> number = parse_plain(cell);
+  if (!number) number = parse_typeset(cell);
+  return number;
 }
 
 bool is_empty_row(std::string_view line) {

@@ -79,6 +79,15 @@ TEST_SUITE("limits" * doctest::skip(kCannotCapMemory)) {
     constexpr std::size_t kSizeInDirectoryEntry = 24;
     archive.replace(archive.rfind("PK\1\2") + kSizeInDirectoryEntry, 4, bytes_of(2'000'000'000));
     check_capped("a.npz", archive, "more than the archive could hold");
+
+    // A size of -1 says that the true one follows the name, in a Zip64 field.
+    const std::size_t entry = archive.rfind("PK\1\2");
+    const std::string zip64 = bytes_of<short, short>(1, 8) + bytes_of(kMaxUnpackedBytes + 1);
+    archive.replace(entry + kSizeInDirectoryEntry, 8,
+                    bytes_of(-1) + bytes_of<short, short>(10, 12));
+    const std::size_t end = archive.rfind("PK\5\6");
+    archive.replace(end + 12, 4, bytes_of<std::uint32_t>(end + zip64.size() - entry));
+    check_capped("a.npz", archive.insert(end, zip64), "unpacks to more than the limit of 64");
   }
 
   TEST_CASE("headers, lines, records and counts have limits") {
