@@ -25,6 +25,7 @@ LESSON = "Before.\n\n<!-- table: ladder toy -->\nstale\n<!-- end -->\n\nAfter.\n
         ("workloads toy", "- garden: a scan\n- fast: tuned\n"),
         ("inspect toy", "| `baseline` | 400 | 25.0 | 0 | 0 | 14.0 | 1 |"),
         ("inspect toy kernel=sort columns=sectors,hazards", "| `baseline` | 400 | – |"),
+        ("inspect toy rows=tree columns=lines_per_request", "| `tree` | 1.0 |"),
         ("headline", "| garden | fast | 3.00 | 1.00 | 3.00× |"),
         ("grid toy rows=staged,tree unit=speedup inputs=garden", "| `tree` | 8.00× |"),
         ("grid toy rows=tree stages=total,build unit=gbs", "| `tree` | 400 | 1,600 |"),

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from itertools import product
 from pathlib import Path
 
 from kernel_workbook.book import Book
@@ -65,15 +66,12 @@ def document(inputs=None, **context):
 
 
 def counts(requests, sectors, lanes):
-    names = [
-        f"global_{o}_{x}" for o in ("load", "store", "atomic") for x in ("requests", "sectors")
-    ]
-    names += [
-        f"shared_{o}_{x}" for o in ("load", "store", "atomic") for x in ("requests", "passes")
-    ]
+    figures = ("requests", "sectors", "cache_lines", "passes")
+    parts = product(("global", "shared"), ("load", "store", "atomic"), figures)
+    names = ["_".join(words) for words in parts]
     zeros = dict.fromkeys([*names, "shared_bank_conflicts", "atomics", "barriers"], 0)
     loads = {"global_load_requests": requests, "global_load_sectors": sectors}
-    return zeros | loads | {"active_lanes": lanes}
+    return zeros | loads | {"global_load_cache_lines": sectors // 4, "active_lanes": lanes}
 
 
 def kernel(variant, name, figures, space, stride):

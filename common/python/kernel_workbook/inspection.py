@@ -19,6 +19,7 @@ class Counts:
 
     requests: int = 0  # to global memory
     sectors: int = 0
+    cache_lines: int = 0
     shared_requests: int = 0
     passes: int = 0
     conflicts: int = 0
@@ -32,6 +33,10 @@ class Counts:
     @property
     def sectors_per_request(self) -> float:
         return self.sectors / max(self.requests, 1)
+
+    @property
+    def lines_per_request(self) -> float:
+        return self.cache_lines / max(self.requests, 1)
 
     @property
     def active_lanes(self) -> float:
@@ -127,6 +132,7 @@ def _read_counts(entry: Mapping[str, Any]) -> Counts:
     return Counts(
         requests=requests,
         sectors=sum(entry[f"global_{operation}_sectors"] for operation in _OPERATIONS),
+        cache_lines=sum(entry[f"global_{operation}_cache_lines"] for operation in _OPERATIONS),
         shared_requests=shared_requests,
         passes=entry["shared_load_passes"] + entry["shared_store_passes"],
         conflicts=entry["shared_bank_conflicts"],

@@ -42,7 +42,7 @@ def speedups(chapter: Chapter, stage: str | None = None, input: str | None = Non
         axes.barh(row, gain - 1, thickness, left=1, color=canvas.GREY, label=label)
         canvas.write_beside(axes, _caption(gain, rival.ms[input]), max(gain, 1), row, size=8)
     _mark_source(axes, chapter, stage, names)
-    if limit := first.limit_ms(baseline):
+    if limit := first.limit_ms(first.steps(stage, input)[-1]):
         label = f"limit of the {first.card}'s memory: {times(baseline.ms / limit)}"
         axes.axvline(baseline.ms / limit, color=canvas.INK, linestyle="--", lw=1, label=label)
     canvas.name_rows(axes, [*names, *(rival.name for rival in rivals)])

@@ -12,6 +12,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Counts, int], str]]] = {
     "requests": ("Global requests", lambda c, _: f"{c.requests:,}"),
     "sectors": ("Sectors", lambda c, _: f"{c.sectors:,}"),
     "sectors_per_request": ("Sectors a request", lambda c, _: f"{c.sectors_per_request:.1f}"),
+    "lines_per_request": ("Cache lines a request", lambda c, _: f"{c.lines_per_request:.1f}"),
     "shared": ("Shared-memory passes", lambda c, _: f"{c.passes:,}"),
     "conflicts": ("Bank conflicts", lambda c, _: f"{c.conflicts:,}"),
     "atomics": ("Atomics", lambda c, _: f"{c.atomics:,}"),
