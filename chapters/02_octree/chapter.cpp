@@ -76,8 +76,8 @@ const Chapter& chapter() {
                   columns_option()},
       .builtin_name = "scans",
       .size_unit = "points, and as many queries",
-      .default_size = {.gpu = 100'000, .cpu = 4'000, .inspect = 1'024},
-      .sweep_sizes = {10'000, 30'000, 100'000},
+      .default_size = {.gpu = 1'000'000, .cpu = 4'000, .inspect = 1'024},
+      .sweep_sizes = {10'000, 30'000, 100'000, 300'000, 1'000'000},
       .builtin = builtin,
       .load = load,
       .awkward = awkward};

@@ -13,10 +13,11 @@ struct CurveTree {
 };
 
 // The nearest of the few points around a query's place on the curve. It is often the answer, and
-// otherwise gives the walk a small radius to start from.
+// otherwise gives the walk a small radius to start from. Where there is nothing to find, the radius
+// is 0.
 __device__ inline Nearest first_guess(const CurveOrder& order, int query_place, Point query) {
   constexpr int kGuesses = 8;
-  if (!is_finite(query)) return {};
+  if (!is_finite(query) || order.points.count == 0) return {0, -1};
   const std::uint32_t key = order.query_keys[query_place] & ~order.query_bit;
   int begin = 0;
   for (int size = order.points.count; size > kGuesses / 2;) {
@@ -28,7 +29,8 @@ __device__ inline Nearest first_guess(const CurveOrder& order, int query_place, 
   Nearest best;
 #pragma unroll
   for (int guess = 0; guess < kGuesses; ++guess) {
-    best = nearer_of(best, candidate(order.points.at(begin + guess), query));
+    const int place = min(begin + guess, order.points.count - 1);
+    best = nearer_of(best, candidate(order.points.points[place], query));
   }
   return best;
 }

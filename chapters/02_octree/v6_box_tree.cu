@@ -31,7 +31,7 @@ __global__ void search_boxes(const __grid_constant__ CurveTree tree, Answers ans
   const Point query = position(sorted_query);
 
   Nearest best = first_guess(tree.order, place, query);
-  const auto radius2 = [&] { return is_finite(query) ? best.dist2 : 0; };
+  const auto radius2 = [&] { return best.dist2; };
   walk_together(tree.boxes, query, /*skipped_leaf=*/-1, radius2, [&](int leaf, unsigned /*needy*/) {
     const float4 point = tree.order.points.at(leaf * kFanOut + lane_index());
     best = scan_leaf(point, query, best, staged[warp_index()]);

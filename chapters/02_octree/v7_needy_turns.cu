@@ -17,29 +17,39 @@ constexpr int kBlockSize = kWarps * kWarpSize;
 // Each lane brings one point of the leaf; `needy` are the lanes whose queries it may help.
 __device__ Nearest scan_leaf(float4 point, Point query, Nearest best, unsigned needy,
                              float4* staged) {
-  // The needy queries line up in shared memory, so that a turn starts with one load and not with
-  // a search for the next lane and three shuffles.
-  const int my_turn = (needy >> lane_index() & 1) != 0 ? rank_in(needy) : -1;
+  // The queries line up in shared memory, needy ones first, so that a turn starts with one load and
+  // not with a search for the next lane and four shuffles.
+  const int turns = __popc(needy);
+  const int ahead = rank_in(needy);
+  const int my_turn = (needy >> lane_index() & 1) != 0 ? ahead : turns + lane_index() - ahead;
   __syncwarp();  // every lane is done with the last line
-  if (my_turn >= 0) staged[my_turn] = make_float4(query.x, query.y, query.z, 0);
+  staged[my_turn] = make_float4(query.x, query.y, query.z, best.dist2);
   __syncwarp();  // the line is complete
 
-  unsigned my_least = ~0U;
+  float my_least = kInfinity;
   unsigned my_winners = 1;
-  const int turns = __popc(needy);
-#pragma unroll 2
-  for (int turn = 0; turn < turns; ++turn) {
-    const unsigned bits = __float_as_uint(dist2(position(point), position(staged[turn])));
-    const unsigned least = warp_min(bits);
-    const unsigned winners = __ballot_sync(kFullMask, bits == least);
-    if (turn == my_turn) {
-      my_least = least;
-      my_winners = winners;
+  const auto reduce = [&](int turn, float distance2) {
+    const unsigned least = warp_min(__float_as_uint(distance2));
+    const unsigned winners = __ballot_sync(kFullMask, __float_as_uint(distance2) == least);
+    my_least = turn == my_turn ? __uint_as_float(least) : my_least;
+    my_winners = turn == my_turn ? winners : my_winners;
+  };
+  // Most turns find nothing nearer than the query has already, so two share one vote on that. After
+  // an odd number, a query that is not needy gets a turn, which does no harm.
+#pragma unroll 1
+  for (int turn = 0; turn < turns; turn += 2) {
+    const float4 first = staged[turn];
+    const float4 second = staged[turn + 1];
+    const float to_first = dist2(position(point), position(first));
+    const float to_second = dist2(position(point), position(second));
+    if (__any_sync(kFullMask, to_first < first.w || to_second < second.w)) {
+      reduce(turn, to_first);
+      reduce(turn + 1, to_second);
     }
   }
   // One shuffle fetches the indices for all the turns, each from its own winner.
   const int index = __shfl_sync(kFullMask, input_index(point), pop_lane(my_winners));
-  return nearer_of(best, {__uint_as_float(my_least), index});
+  return nearer_of(best, {my_least, index});
 }
 
 __global__ void search_boxes(const __grid_constant__ CurveTree tree, Answers answers) {
@@ -49,7 +59,7 @@ __global__ void search_boxes(const __grid_constant__ CurveTree tree, Answers ans
   const Point query = position(sorted_query);
 
   Nearest best = first_guess(tree.order, place, query);
-  const auto radius2 = [&] { return is_finite(query) ? best.dist2 : 0; };
+  const auto radius2 = [&] { return best.dist2; };
   walk_together(tree.boxes, query, /*skipped_leaf=*/-1, radius2, [&](int leaf, unsigned needy) {
     const float4 point = tree.order.points.at(leaf * kFanOut + lane_index());
     best = scan_leaf(point, query, best, needy, staged[warp_index()]);
