@@ -144,21 +144,21 @@ void make_room(Hits& hits, std::size_t queries, std::size_t total) {
 
 }  // namespace
 
-void find_within(const std::any& built, Cloud input, Radii radii, Hits& hits, Scratch& scratch,
+void find_within(const std::any& tree, Cloud queries, Radii radii, Hits& hits, Scratch& scratch,
                  Stream stream) {
-  const auto tree = std::any_cast<Octree>(built);
-  const SortedCloud queries = sort_like(tree, input, scratch, stream);
-  const std::int64_t* offsets = find_offsets(tree, queries, radii, scratch, stream);
-  const std::int64_t total = download(offsets + queries.count, 1)[0];
+  const auto octree = std::any_cast<Octree>(tree);
+  const SortedCloud sorted = sort_like(octree, queries, scratch, stream);
+  const std::int64_t* offsets = find_offsets(octree, sorted, radii, scratch, stream);
+  const std::int64_t total = download(offsets + sorted.count, 1)[0];
 
-  make_room(hits, input.count, total);
+  make_room(hits, queries.count, total);
   KWB_CHECK(cudaMemcpyAsync(hits.offsets.data(), offsets, hits.offsets.bytes(),
                             cudaMemcpyDeviceToDevice, stream));
   if (total == 0) return;
-  write_hits<<<ceil_div(queries.count, kBlockSize), kBlockSize, 0, stream>>>(
-      tree, queries, radii, offsets, hits.index.data());
+  write_hits<<<ceil_div(sorted.count, kBlockSize), kBlockSize, 0, stream>>>(
+      octree, sorted, radii, offsets, hits.index.data());
   KWB_CHECK_LAUNCH();
-  sort_lists(hits.index.data(), offsets, queries.count, stream);
+  sort_lists(hits.index.data(), offsets, sorted.count, stream);
 }
 
 }  // namespace kwb::octree

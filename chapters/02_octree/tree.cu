@@ -94,21 +94,21 @@ __global__ void bound_level(SortedCloud cloud, Levels levels, int depth) {
 
 }  // namespace
 
-std::any build_octree(Cloud input, Scratch& scratch, Stream stream) {
-  const CloudView cloud = view_of(input);
-  const Box* bounds = cloud_bounds(cloud, scratch, stream);
-  const MortonOrder order = sort_by_morton(cloud, bounds, Cells::kCubic, scratch, stream);
-  const SortedCloud sorted = gather(cloud, order.indices, scratch, stream);
+std::any build_octree(Cloud cloud, Scratch& scratch, Stream stream) {
+  const CloudView view = view_of(cloud);
+  const Box* bounds = cloud_bounds(view, scratch, stream);
+  const MortonOrder order = sort_by_morton(view, bounds, Cells::kCubic, scratch, stream);
+  const SortedCloud sorted = gather(view, order.indices, scratch, stream);
 
   std::size_t capacity = 0;
-  for (int depth = 0; depth <= kMostDepth; ++depth) capacity += most_nodes(depth, cloud.count);
+  for (int depth = 0; depth <= kMostDepth; ++depth) capacity += most_nodes(depth, view.count);
   const Levels levels{scratch.take<Node>(capacity), scratch.take<int>(kMostDepth + 1)};
   const int most_blocks = kBlocksPerMultiprocessor * multiprocessor_count();
   const auto blocks = [&](int depth) {
-    return std::min(ceil_div(most_nodes(depth, cloud.count), kBlockSize / kWarpSize), most_blocks);
+    return std::min(ceil_div(most_nodes(depth, view.count), kBlockSize / kWarpSize), most_blocks);
   };
 
-  make_root<<<1, 1, 0, stream>>>(order.keys, cloud.count, levels);
+  make_root<<<1, 1, 0, stream>>>(order.keys, view.count, levels);
   KWB_CHECK_LAUNCH();
   for (int depth = 0; depth < kMostDepth; ++depth) {
     split_level<<<blocks(depth), kBlockSize, 0, stream>>>(order.keys, levels, depth);
@@ -121,10 +121,10 @@ std::any build_octree(Cloud input, Scratch& scratch, Stream stream) {
   return Octree{sorted, levels.nodes, bounds};
 }
 
-SortedCloud sort_like(const Octree& tree, Cloud input, Scratch& scratch, Stream stream) {
-  const CloudView queries = view_of(input);
-  const MortonOrder order = sort_by_morton(queries, tree.bounds, Cells::kCubic, scratch, stream);
-  return gather(queries, order.indices, scratch, stream);
+SortedCloud sort_like(const Octree& tree, Cloud queries, Scratch& scratch, Stream stream) {
+  const CloudView view = view_of(queries);
+  const MortonOrder order = sort_by_morton(view, tree.bounds, Cells::kCubic, scratch, stream);
+  return gather(view, order.indices, scratch, stream);
 }
 
 }  // namespace kwb::octree
