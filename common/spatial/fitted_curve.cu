@@ -5,8 +5,6 @@
 namespace kwb {
 namespace {
 
-constexpr int kRanksPerBlock = 8;  // 128 blocks: about one for each multiprocessor of a large card
-
 // One point from each of kSamples equal stretches of the input. Its place in the stretch is
 // scrambled, or a scan with a fixed row length could be sampled in one column.
 __device__ Point sample_point(CloudView cloud, int sample) {
@@ -38,8 +36,8 @@ __device__ NestedCubes fit_cubes(Point point) {
   return {centre, NestedCubes::exponent_above({typical, 0, 0}) + kMarginBits};
 }
 
-// Every block computes all of the sample's keys, and a few warps then rank one each by counting.
-// That repeats work, but is over sooner than a sort by one block.
+// Every block computes all of the sample's keys, and ranks its share of them by counting. That
+// repeats work, but is over sooner than a sort by one block.
 __global__ void __launch_bounds__(kSamples) rank_samples(CloudView cloud, FittedCurve* curve) {
   __shared__ NestedCubes cubes;
   __shared__ std::uint64_t keys[kSamples];
@@ -54,23 +52,25 @@ __global__ void __launch_bounds__(kSamples) rank_samples(CloudView cloud, Fitted
   keys[threadIdx.x] = cubes.long_key(point);
   __syncthreads();  // all keys are known
 
-  if (warp_index() >= kRanksPerBlock) return;
-  const int mine = static_cast<int>(blockIdx.x) * kRanksPerBlock + warp_index();
-  const std::uint64_t key = keys[mine];
-  int rank = 0;
-  for (int other = lane_index(); other < kSamples; other += kWarpSize) {
-    const bool first = keys[other] < key || (keys[other] == key && other < mine);
-    rank += first ? 1 : 0;
+  const int blocks = static_cast<int>(gridDim.x);
+  for (int mine = warp_index() * blocks + static_cast<int>(blockIdx.x); mine < kSamples;
+       mine += kWarpSize * blocks) {
+    const std::uint64_t key = keys[mine];
+    int rank = 0;
+    for (int other = lane_index(); other < kSamples; other += kWarpSize) {
+      const std::uint64_t other_key = keys[other];
+      rank += other_key < key || (other_key == key && other < mine) ? 1 : 0;
+    }
+    rank = warp_inclusive_sum(rank);
+    if (lane_index() == kWarpSize - 1) curve->tree[FittedCurve::node_of_rank(rank)] = key;
   }
-  rank = warp_inclusive_sum(rank);
-  if (lane_index() == kWarpSize - 1) curve->tree[FittedCurve::node_of_rank(rank)] = key;
 }
 
 }  // namespace
 
 const FittedCurve* fit_curve(CloudView cloud, Scratch& scratch, Stream stream) {
   auto* curve = scratch.take<FittedCurve>(1);
-  rank_samples<<<kSamples / kRanksPerBlock, kSamples, 0, stream>>>(cloud, curve);
+  rank_samples<<<multiprocessor_count(), kSamples, 0, stream>>>(cloud, curve);
   KWB_CHECK_LAUNCH();
   return curve;
 }

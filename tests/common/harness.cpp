@@ -82,7 +82,7 @@ TEST_CASE("the built-in scene is the same on every platform") {
   for (const std::byte byte : cloud_array(scene_cloud(5000)).data) {
     hash = hash * 1099511628211 + static_cast<std::uint64_t>(byte);
   }
-  CHECK(hash == 0);
+  CHECK(hash == 8780089725373972502);
 }
 
 TEST_CASE("scratch is reused after a rewind, grows when it must, and is poisoned") {
