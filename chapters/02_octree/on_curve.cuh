@@ -7,6 +7,9 @@
 
 namespace kwb::octree {
 
+// Up to this many queries, the walk tests a node's children against each and not against their box.
+constexpr int kFewQueries = 4;
+
 struct CurveTree {
   CurveOrder order;
   BoxTree boxes;

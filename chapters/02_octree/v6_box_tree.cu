@@ -32,10 +32,11 @@ __global__ void search_boxes(const __grid_constant__ CurveTree tree, Answers ans
 
   Nearest best = first_guess(tree.order, place, query);
   const auto radius2 = [&] { return best.dist2; };
-  walk_together(tree.boxes, query, /*skipped_leaf=*/-1, radius2, [&](int leaf, unsigned /*needy*/) {
-    const float4 point = tree.order.points.at(leaf * kFanOut + lane_index());
-    best = scan_leaf(point, query, best, staged[warp_index()]);
-  });
+  walk_together<kFewQueries>(
+      tree.boxes, query, /*skipped_leaf=*/-1, radius2, [&](int leaf, unsigned /*needy*/) {
+        const float4 point = tree.order.points.at(leaf * kFanOut + lane_index());
+        best = scan_leaf(point, query, best, staged[warp_index()]);
+      });
   if (place < tree.order.queries.count) {
     write_answer(answers, input_index(sorted_query), best, query, tree.order.points);
   }

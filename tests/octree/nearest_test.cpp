@@ -110,10 +110,12 @@ TEST_CASE("scratch is at most 64 bytes for each point and query" *
   clouds.queries.resize(queries);
   const auto problem = make_nearest_problem(std::move(clouds));
   for (const VariantInfo* variant : chapter().variants) {
-    Scratch scratch;
-    verify(*problem, {*variant, kTotal, scratch, nullptr});
-    INFO(variant->name);
-    CHECK(scratch.bytes() <= 64 * (points + queries));
+    for (const char* stage : {"query", "total"}) {
+      Scratch scratch;
+      verify(*problem, {*variant, stage, scratch, nullptr});
+      INFO(variant->name, ", stage ", std::string(stage));
+      CHECK(scratch.bytes() <= 64 * (points + queries));
+    }
   }
 }
 
