@@ -3,6 +3,8 @@ find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context)
 
 add_executable(kwb_translate translate/main.cpp translate/rewrite.cpp translate/tokens.cpp)
 target_compile_options(kwb_translate PRIVATE -O0)  # every kernel waits for it to be built
+set_source_files_properties(translate/main.cpp PROPERTIES
+                            COMPILE_DEFINITIONS KWB_STAND_INS="${CMAKE_CURRENT_SOURCE_DIR}/include")
 set_target_properties(kwb_translate PROPERTIES
                       OUTPUT_NAME kwb-translate
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kwb)

@@ -36,8 +36,8 @@ GLOBAL_METRICS = {
     "global_atomic_sectors": _global("sectors", "atom", "red"),
 }
 METRICS = GLOBAL_METRICS | {
-    "shared_load_requests": ["smsp__inst_executed_op_shared_ld.sum"],
-    "shared_store_requests": ["smsp__inst_executed_op_shared_st.sum"],
+    "shared_load_requests": ["smsp__inst_executed_op_shared_ld_pred_on_any.sum"],
+    "shared_store_requests": ["smsp__inst_executed_op_shared_st_pred_on_any.sum"],
     "shared_load_passes": ["l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum"],
     "shared_store_passes": ["l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum"],
     "shared_bank_conflicts": [
@@ -130,7 +130,7 @@ def record_knn(build):
             command = ["run", "--variant", variant, "--size", KNN_SIZE, "-o", folder]
             launches = profile(GLOBAL_METRICS, build / "bin/kwb-knn", *command)
             for kernel in (kernel for kernel in kernels if kernel["variant"] == variant):
-                name = kernel["name"].split("<")[0]
+                name = kernel["name"].split("<")[0].split("::")[-1]
                 same = [x for x in launches if x["name"].split("<")[0].split("::")[-1] == name]
                 rows.append(
                     {

@@ -38,7 +38,8 @@ void finish_standalone_report() {
   report.seed = lane_seed();
   if (const char* file = std::getenv(kJson)) write(file, to_json(report));
   if (const char* file = std::getenv(kText)) {
-    write(file, annotated_source(report) + summary_text(report) + "\n" + hazards_text(report));
+    const std::string summary = report.kernels.size() == 1 ? "" : summary_text(report) + "\n";
+    write(file, annotated_source(report) + summary + hazards_text(report));
   }
 }
 

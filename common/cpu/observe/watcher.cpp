@@ -237,6 +237,8 @@ void observe_refusal(const Launch& launch, cudaError_t error) {
     hint = "More than 48 KB of shared memory needs cudaFuncSetAttribute.";
   if (error == cudaErrorInvalidResourceHandle)
     hint = "The stream must exist, on the current device.";
+  if (error == cudaErrorLaunchOutOfResources)
+    hint = "The kernel's __launch_bounds__ allows fewer threads.";
   if (error == cudaErrorIllegalAddress)
     hint = "An argument points to the memory of another device.";
   Reporter(launch).report(HazardKind::kInvalidCall, kNoSite, kNoSite, [&] {

@@ -80,7 +80,8 @@ std::string table(const std::vector<Row>& rows) {
   std::string text;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string line = lines[i] + (i < 2 ? "" : rows[i - 2].right);
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    const std::size_t length = line.find_last_not_of(' ') + 1;
+    if (length != 0) text += line.substr(0, length) + "\n";
   }
   return text;
 }

@@ -97,6 +97,7 @@ class Block {
 
   [[noreturn]] void fail(Thread& thread, cudaError_t error);
 
+  [[nodiscard]] const Launch& launch() const { return *launch_; }
   [[nodiscard]] Observer* observer() const { return observer_; }
   [[nodiscard]] int thread_count() const { return static_cast<int>(threads_.size()); }
   [[nodiscard]] int warp_count() const { return warp_count_; }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <map>
+#include <utility>
 
 #include "common/cpu/runtime/control.hpp"
 #include "common/cpu/runtime/device.hpp"
@@ -141,6 +142,13 @@ cudaError_t allow_dynamic_shared(const void* kernel, int bytes) {
   const std::lock_guard lock(launch_mutex());
   launcher().dynamic_shared_limits[kernel] = bytes;
   return cudaSuccess;
+}
+
+void check_launch_bounds(unsigned most_threads, unsigned /*least_blocks*/, unsigned /*cluster*/) {
+  if (volume(blockDim) <= most_threads) return;
+  Thread& thread = *std::exchange(current_thread, nullptr);
+  observe_refusal(current_block->launch(), cudaErrorLaunchOutOfResources);
+  current_block->fail(thread, cudaErrorLaunchOutOfResources);
 }
 
 void run_grid(const Launch& launch) {

@@ -43,6 +43,36 @@ std::string escaped(const fs::path& path, std::string_view special) {
   return text;
 }
 
+// Where a toolkit is installed the compiler might find its real header, which would not work.
+bool is_missing_toolkit_header(const std::string& name) {
+  for (const char* start : {"cooperative_groups",
+                            "cub/",
+                            "cublas",
+                            "cuda/",
+                            "cuda_bf16",
+                            "cuda_fp8",
+                            "cuda_gl",
+                            "cuda_pipeline",
+                            "cuda_texture",
+                            "cudnn",
+                            "cufft",
+                            "curand",
+                            "cusolver",
+                            "cusparse",
+                            "cuComplex",
+                            "mma.h",
+                            "nccl",
+                            "npp",
+                            "nvToolsExt",
+                            "nvml",
+                            "nvrtc",
+                            "nvtx3/",
+                            "thrust/"}) {
+    if (name.starts_with(start)) return !fs::exists(fs::path(KWB_STAND_INS) / name);
+  }
+  return false;
+}
+
 class Translator {
  public:
   Translator(fs::path output, std::vector<fs::path> folders)
@@ -92,8 +122,15 @@ class Translator {
       name += tokens[++last].text;
     }
     if (name.size() < 3) return false;
-    const auto header = find(name.substr(1, name.size() - 2), quoted ? here : fs::path());
-    if (!header) return false;
+    name = name.substr(1, name.size() - 2);
+    const auto header = find(name, quoted ? here : fs::path());
+    if (!header && !is_missing_toolkit_header(name)) return false;
+    for (; last > at; --last) tokens[last].text.clear();
+    if (!header) {
+      // The compiler stops with these words, unless an #if leaves the line out.
+      tokens[at].text = "\"not supported by the CPU backend: " + name + "\"";
+      return true;
+    }
     if (headers_.emplace(*header, *header).second) {
       if (const Translation translation = translate(*header); translation.needed) {
         headers_[*header] = output_.string() + ".headers/" + std::to_string(++copies_) + "_" +
@@ -101,7 +138,6 @@ class Translator {
         write(headers_[*header], translation.text);
       }
     }
-    for (; last > at; --last) tokens[last].text.clear();
     tokens[at].text = "\"" + headers_[*header].string() + "\"";
     return headers_[*header] != *header;
   }

@@ -15,6 +15,7 @@ class Rewriter {
   void run() {
     for (int at = 0; at < size(); ++at) {
       if (spells(at, "<<<") && !is(at - 1, {"operator"})) rewrite_launch(at);
+      if (is(at, {"__launch_bounds__"}) && in_[at].directive == 0) check_bounds(at);
       if (is(at, {"__threadfence"})) features_.fence = true;
       if (is(at, {"__shared__"}) && !names_macro(at)) rewrite_shared(at);
       if (is(at, {"__noinline__"}) && !is(at - 1, {"("}) && !names_macro(at)) {
@@ -41,6 +42,15 @@ class Rewriter {
       if (!is(at + static_cast<int>(i), {punctuation.substr(i, 1)})) return false;
     }
     return true;
+  }
+
+  // On one line.
+  [[nodiscard]] std::string joined(int begin, int end) const {
+    std::string text;
+    for (int at = begin; at < end; ++at) {
+      text += (at > begin && !in_[at].space.empty() ? " " : "") + in_[at].text;
+    }
+    return text;
   }
 
   [[nodiscard]] bool names_macro(int at) const {
@@ -95,15 +105,11 @@ class Rewriter {
       }
       close = (is(close, {"(", "[", "{"}) ? partner(close, 1) : close) + 1;
     }
-    std::string kernel;
     const int start = kernel_start(open - 1);
-    for (int at = start; at < open; ++at) {
-      kernel += (at > start && !in_[at].space.empty() ? " " : "") + in_[at].text;
-      out_[at].text.clear();
-    }
+    for (int at = start; at < open; ++at) out_[at].text.clear();
     for (const int at : {open + 1, open + 2, close + 1, close + 2}) out_[at].text.clear();
     out_[open].text = "KWB_CPU_LAUNCH((";
-    out_[close].text = "), " + kernel + ")";
+    out_[close].text = "), " + joined(start, open) + ")";
   }
 
   // `__shared__ float tile[32];` becomes a typedef, and a reference into the block's memory.
@@ -182,6 +188,16 @@ class Rewriter {
     out_[keyword].text += " __attribute__((aligned(256)))";  // as cudaMalloc's arrays are
     out_[at].text += registrations;
     declaration_end_ = at;
+  }
+
+  void check_bounds(int keyword) {
+    const int close = partner(keyword + 1, 1);
+    int body = close;
+    for (; body < size() && !is(body, {"{", ";"}); ++body) {
+      if (in_[body].directive != 0) return;  // the bounds may be conditional
+    }
+    if (!is(body, {"{"})) return;
+    out_[body].text += " ::kwb::cpu::check_launch_bounds" + joined(keyword + 1, close + 1) + ";";
   }
 
   void mark_returns(int at) {

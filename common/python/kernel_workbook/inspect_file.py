@@ -31,7 +31,7 @@ _CUDA_NAME = r"(?:__|cu|CU|nv|thrust|cub|tex|surf|wmma|atomic|cooperative_groups
 _MISSING = [
     re.compile(pattern)
     for pattern in (
-        rf"fatal error: '?({_CUDA_NAME}|mma\.h)'?(?:: No such file| file not found)",
+        r"fatal error: '?not supported by the CPU backend: ([\w/.]+)",
         rf"error: '({_CUDA_NAME})' (?:was not declared|has not been declared|does not name a)",
         rf"error: there are no arguments to '({_CUDA_NAME})'",
         rf"error: (?:use of undeclared identifier|unknown type name) '({_CUDA_NAME})'",
@@ -253,6 +253,8 @@ def _save(report: dict[str, Any], file: Path) -> None:
 
 
 def _inspect(options: argparse.Namespace, arguments: list[str]) -> int:
+    if any(b"__CUDA_ARCH__" in file.read_bytes() for file in options.files):
+        print("Note: __CUDA_ARCH__ is undefined here, so its fallback code runs.", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="kwb-inspect-") as folder:
         program = Toolchain.load().build(
             options.files,

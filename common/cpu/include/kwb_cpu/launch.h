@@ -63,6 +63,16 @@ struct DeducedLauncher {
   }
 };
 
+// A kernel may take a reference, to managed memory.
+template <class T>
+struct Reference {
+  Reference(T& object) : pointer(__builtin_addressof(object)) {}
+  operator T&() const { return *pointer; }
+  T* pointer;
+};
+template <class T>
+using Passed = std::conditional_t<std::is_reference_v<T>, Reference<std::remove_reference_t<T>>, T>;
+
 // Launches a known function, so that NULL and {1, 2} convert as they do in a call.
 template <class ByName, class... Parameters>
 struct ExactLauncher : DeducedLauncher<ByName> {
@@ -70,7 +80,7 @@ struct ExactLauncher : DeducedLauncher<ByName> {
 
   void operator()(Parameters... arguments) const {
     launch(this->shape, this->site, reinterpret_cast<const void*>(function), function,
-           arguments...);
+           Passed<Parameters>(arguments)...);
   }
 
   template <class... Arguments>
@@ -122,6 +132,9 @@ struct Variable {
 };
 
 void observe_return();
+
+// Fails the launch if its blocks are larger than the kernel's __launch_bounds__.
+void check_launch_bounds(unsigned most_threads, unsigned = 0, unsigned = 0);
 
 }  // namespace kwb::cpu
 
