@@ -121,26 +121,36 @@ def record_hazards(build):
 
 def record_knn(build):
     """The card's counts beside inspect's, since the chapter's kernels may change later."""
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
+    program = build / "bin/kwb-knn"
+    variants = [line.split()[0] for line in run(program, "list").stdout.splitlines()]
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         file = Path(folder, "report.json")
-        run(build / "libexec/kwb/kwb-knn-observed", "inspect", "--size", KNN_SIZE, "--json", file)
+        observed = pool.submit(run, program, "inspect", "--size", KNN_SIZE, "--json", file)
+
+        def on_card(variant):
+            command = ["run", "--variant", variant, "--size", KNN_SIZE, "-o", Path(folder, variant)]
+            return profile(GLOBAL_METRICS, program, *command)
+
+        launches = dict(zip(variants, pool.map(on_card, variants), strict=True))
+        observed.result()
         kernels = json.loads(file.read_text())["kernels"]
-        for variant in dict.fromkeys(kernel["variant"] for kernel in kernels):
-            command = ["run", "--variant", variant, "--size", KNN_SIZE, "-o", folder]
-            launches = profile(GLOBAL_METRICS, build / "bin/kwb-knn", *command)
-            for kernel in (kernel for kernel in kernels if kernel["variant"] == variant):
-                name = kernel["name"].split("<")[0].split("::")[-1]
-                same = [x for x in launches if x["name"].split("<")[0].split("::")[-1] == name]
-                rows.append(
-                    {
-                        "variant": variant,
-                        "name": name,
-                        "card": {count: sum(x[count] for x in same) for count in GLOBAL_METRICS},
-                        "inspect": {count: kernel[count] for count in GLOBAL_METRICS},
-                    }
-                )
-    return rows
+
+    def bare(kernel):
+        return kernel["name"].split("<")[0].split("::")[-1]
+
+    def on_card_total(kernel, count):
+        return sum(x[count] for x in launches[kernel["variant"]] if bare(x) == bare(kernel))
+
+    return [
+        {
+            "variant": kernel["variant"],
+            "name": bare(kernel),
+            "card": {count: on_card_total(kernel, count) for count in GLOBAL_METRICS},
+            "inspect": {count: kernel[count] for count in GLOBAL_METRICS},
+        }
+        for kernel in kernels
+        if kernel["variant"] in launches
+    ]
 
 
 PARTS = {
