@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <cstdint>
+
 #include "common/cuda/warp.cuh"
 
 namespace kwb::tiles {
@@ -14,6 +16,15 @@ constexpr int kWarps = kThreads / kWarpSize;
 // How many of a ballot's voters are lower lanes than this one.
 __device__ inline int lower_lanes(unsigned voters) {
   return __popc(voters & ((1U << lane_index()) - 1));
+}
+
+// The sum of the warp's 32 values, in every lane. All lanes must call.
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kFullMask, value);
+#else
+  return __shfl_sync(kFullMask, warp_inclusive_sum(value), kWarpSize - 1);
+#endif
 }
 
 template <class T>
@@ -50,6 +61,28 @@ __device__ int owner_of(T item, const T (&starts)[kThreads]) {
     if (starts[owner + step] <= item) owner += step;
   }
   return owner;
+}
+
+// Lists lie end to end, and each is cut into pieces of kSize items, a block for each piece. This
+// numbers the pieces without a scan: each list gets enough of them, and at least one.
+template <int kSize>
+__device__ int first_piece(const std::int64_t* starts, int list) {
+  return static_cast<int>(static_cast<std::uint64_t>(starts[list]) / kSize) + list;
+}
+
+// The list that this block's piece is of. The search makes as many probes a step as the block has
+// threads, so it takes one step for 256 lists and two for 65,536. All threads must call.
+template <int kSize>
+__device__ int list_of_block(const std::int64_t* starts, int lists) {
+  int list = 0;
+  for (int span = lists; span > 1;) {
+    span = ceil_div(span, kThreads);
+    const int probe = list + static_cast<int>(threadIdx.x) * span;
+    const bool reached =
+        probe < lists && first_piece<kSize>(starts, probe) <= static_cast<int>(blockIdx.x);
+    list += (__syncthreads_count(reached) - 1) * span;
+  }
+  return list;
 }
 
 }  // namespace kwb::tiles

@@ -44,16 +44,16 @@ struct Span {
   int begin, end;
 };
 
-// The radius and the tile are whole numbers, so rounding the mean outwards first changes nothing,
-// and the rest is exact. In floats, mean + radius could round onto a tile's edge.
-__device__ inline Span covered_span(float mean, int radius, int tile, int tiles) {
-  constexpr float kOutOfReach = 0x1p32F;  // of any radius
-  const float bounded = fminf(fmaxf(mean, -kOutOfReach), kOutOfReach);
-  const long long edge = static_cast<long long>(tiles) * tile;
-  const auto low = min(max(static_cast<long long>(floorf(bounded)) - radius, 0LL), edge);
-  const auto high = min(max(static_cast<long long>(ceilf(bounded)) + radius, 0LL), edge);
-  return {static_cast<int>(static_cast<unsigned>(low) / tile),
-          static_cast<int>(static_cast<unsigned>(high + tile - 1) / tile)};
+// Exact, though in floats. The radius and the tile are whole numbers, so rounding the mean outwards
+// first changes nothing, and leaves whole numbers, which near the screen add without rounding. The
+// middle of a pixel is then too far from any tile's edge for the product's error to cross one.
+__device__ inline Span covered_span(float mean, int radius, const Grid& grid, int tiles) {
+  const auto tile_of = [&](float pixel) {
+    return static_cast<int>(
+        fminf(fmaxf((pixel + 0.5F) * grid.per_tile, 0), static_cast<float>(tiles)));
+  };
+  const auto reach = static_cast<float>(radius);
+  return {tile_of(floorf(mean) - reach), tile_of(ceilf(mean) + reach + (grid.tile - 1))};
 }
 
 // The Gaussian's tiles within the grid's band. All zeros if it has none.
@@ -63,8 +63,8 @@ __device__ inline Rect footprint(const Gaussian& gaussian, int id, const Gaussia
       !std::isfinite(gaussian.mean.y) || !std::isfinite(gaussian.depth)) {
     return {};
   }
-  const Span x = covered_span(gaussian.mean.x, gaussian.radius.x, grid.tile, grid.columns);
-  const Span y = covered_span(gaussian.mean.y, gaussian.radius.y, grid.tile, grid.camera_rows);
+  const Span x = covered_span(gaussian.mean.x, gaussian.radius.x, grid, grid.columns);
+  const Span y = covered_span(gaussian.mean.y, gaussian.radius.y, grid, grid.camera_rows);
   const int camera = all.cameras == 1 ? 0 : id / all.count;
   const int camera_top = camera * grid.camera_rows - grid.band.first_row;
   const int top = max(camera_top + y.begin, 0);
@@ -90,6 +90,7 @@ __device__ inline int kept_in_row(const Grid& grid, Rect rect, int row) {
 __device__ inline int count_pairs(const Grid& grid, Rect rect) {
   if (grid.kept_before == nullptr) return area(rect);
   int pairs = 0;
+#pragma unroll 1
   for (int row = rect.top; row < rect.bottom; ++row) pairs += kept_in_row(grid, rect, row);
   return pairs;
 }

@@ -37,7 +37,8 @@ const int* scan_mask(const std::uint8_t* mask, int tiles, Scratch& scratch, Stre
 Job make_job(const Gaussians& gaussians, const Screen& screen, Band band, std::int64_t* offsets,
              DeviceBuffer<int>& ids, Scratch& scratch, Stream stream) {
   const int columns = screen.columns();
-  Grid grid{screen.tile, columns, screen.rows(), band, band.rows * columns, nullptr};
+  const auto tile = static_cast<float>(screen.tile);
+  Grid grid{tile, 1 / tile, columns, screen.rows(), band, band.rows * columns, nullptr};
   if (screen.mask != nullptr) {
     const int first_tile = band.first_row * columns;
     grid.kept_before = scan_mask(screen.mask + first_tile, grid.tiles, scratch, stream);

@@ -16,7 +16,8 @@ struct Band {
 
 // The tiles that a job fills, numbered from the first of its band.
 struct Grid {
-  int tile;  // in pixels
+  float tile;      // in pixels
+  float per_tile;  // 1 / tile
   int columns;
   int camera_rows;
   Band band;
@@ -49,6 +50,7 @@ struct Pairs {
   void* spare_keys = nullptr;  // a radix sort alternates between two copies
   int* spare_ids = nullptr;
   const std::int64_t* starts = nullptr;  // where each group starts, if they need no sort
+  const int* abandoned = nullptr;  // a flag on the device: if it is set, the pairs are unwritten
 };
 
 struct Operation {

@@ -12,7 +12,7 @@ namespace {
 
 // The tiles [first, second) on one axis. Rounding the mean outwards first changes no answer, and
 // keeps a tiny mean from vanishing when the radius is added.
-std::pair<int, int> covered(double mean, int radius, int tile, int tiles) {
+std::pair<int, int> covered(double mean, float radius, int tile, int tiles) {
   const auto clamped = [tiles](double edge) {
     return static_cast<int>(std::clamp<double>(edge, 0, tiles));
   };
@@ -41,10 +41,10 @@ std::vector<Covering> nearest_first(const Scene& scene) {
     if (!std::isfinite(x) || !std::isfinite(y) || !std::isfinite(depth)) continue;
 
     const int camera_top = static_cast<int>(id) / all.count * screen.rows();
-    const auto [top, bottom] = covered(y, radius_y, screen.tile, screen.rows());
+    const auto [top, bottom] = covered(y, static_cast<float>(radius_y), screen.tile, screen.rows());
     found.push_back({depth,
                      static_cast<int>(id),
-                     covered(x, radius_x, screen.tile, screen.columns()),
+                     covered(x, static_cast<float>(radius_x), screen.tile, screen.columns()),
                      {camera_top + top, camera_top + bottom}});
   }
   std::ranges::stable_sort(found, {}, &Covering::depth);

@@ -14,9 +14,8 @@ struct DepthOrder {
   std::int64_t patch_pairs;  // how many (patch, Gaussian) pairs they make; see patches.cuh
 };
 
-// Both set job.pairs.
-DepthOrder order_by_radix_sort(Job& job);  // v4_cull_early.cu
-DepthOrder order_by_buckets(Job& job);     // v6_depth_buckets.cu
+// v4_cull_early.cu. It sets job.pairs.
+DepthOrder order_by_depth(Job& job);
 
 // v5_patches.cu: an emit and a finish for (patch, Gaussian) pairs.
 Pairs write_patch_pairs(Job& job, const DepthOrder& order);

@@ -2,8 +2,8 @@
 //
 // On each axis a Gaussian covers the tiles from floor((mean - radius) / tile) up to but not
 // including ceil((mean + radius) / tile), computed without rounding and clamped to the image's
-// tiles. A radius of 0 or less on either axis, or a mean or depth that is not finite, culls it.
-// Gaussians of equal depth are listed by index; -0 equals 0.
+// tiles. A radius of 0 or less on either axis, or a mean or depth that is not finite, culls it; one
+// above 2^24 counts as the nearest float. Equal depths are listed by index, and -0 equals 0.
 #pragma once
 
 #include <cstddef>
@@ -46,7 +46,7 @@ std::size_t tile_count(const Screen& screen, int cameras);
 // Tile t, counted by camera, row and column, gets ids[offsets[t]] up to ids[offsets[t + 1]], which
 // are indices into the flattened [cameras x count]. All pointers are to device memory, and
 // `offsets` has room for tile_count() + 1 values. `ids` is resized to the number of pairs: the call
-// waits on `stream` for that number, and returns with the rest of the work queued there.
+// waits on `stream` for that number, and may return with the rest of the work still queued there.
 // Throws InputError for a bad argument, and OutOfMemory, with the size, for too many pairs.
 void intersect(const Gaussians& gaussians, const Screen& screen, std::int64_t* offsets,
                DeviceBuffer<int>& ids, Scratch& scratch, Stream stream,

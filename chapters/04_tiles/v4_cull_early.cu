@@ -1,8 +1,8 @@
 // depth_first sorts every Gaussian, though a camera sees about half of them, and fetches each
 // footprint at random twice. Here the visible ones are packed together before the sort, by the same
 // count, scan and write that places the pairs, and their footprints are put in depth order once.
-#include "chapters/04_tiles/census.cuh"
 #include "chapters/04_tiles/pair_sort.cuh"
+#include "chapters/04_tiles/patches.cuh"
 #include "chapters/04_tiles/steps.cuh"
 #include "common/cuda/primitives.hpp"
 #include "common/harness/variant.hpp"
@@ -10,19 +10,62 @@
 namespace kwb::tiles {
 namespace {
 
+// Gaussians a thread while culling, so that their loads overlap.
+constexpr int kBatch = 4;
+
+// Packed and sorted, the nearest and largest Gaussians all fall to the first few blocks, and the
+// card would wait for those. So no block writes more pairs than this.
+constexpr int kPieceSize = 4096;
+
+// All that the host waits for.
+struct Totals {
+  unsigned long long pairs;
+  unsigned long long patch_pairs;  // for the next variant
+  int visible;
+};
+
+// A warp's Gaussians are consecutive, so that lower warps hold lower ids.
+__device__ int batch_id(int item) {
+  return (thread_index() - lane_index()) * kBatch + item * kWarpSize + lane_index();
+}
+
 // A Gaussian that makes no pair gets an empty footprint.
 __global__ void cull(Gaussians gaussians, Grid grid, Rect* footprints, int* counts,
-                     Census* census) {
+                     Totals* totals) {
+  __shared__ Totals warp_totals[kWarps];
+
   Gaussian batch[kBatch];
   for (int item = 0; item < kBatch; ++item) batch[item] = load_gaussian(gaussians, batch_id(item));
-
-  Census mine{};
+  unsigned long long pairs = 0;
+  int patch_pairs = 0;
+  int visible = 0;
   for (int item = 0; item < kBatch; ++item) {
-    const Rect rect = footprint(batch[item], batch_id(item), gaussians, grid);
-    footprints[batch_id(item)] = count_in(mine, grid, rect) ? rect : Rect{};
+    Rect rect = footprint(batch[item], batch_id(item), gaussians, grid);
+    const int its_pairs = count_pairs(grid, rect);
+    if (its_pairs == 0) rect = {};
+    footprints[batch_id(item)] = rect;
+    pairs += its_pairs;
+    patch_pairs += area(patches_under(rect));
+    visible += its_pairs > 0 ? 1 : 0;
   }
-  const WarpSlots slots = add_block_census(mine, census);
-  if (lane_index() == 0) counts[thread_index() / kWarpSize] = slots.count;
+  const Totals warp{warp_inclusive_sum(pairs), static_cast<unsigned>(warp_sum(patch_pairs)),
+                    warp_sum(visible)};
+  if (lane_index() == kWarpSize - 1) {
+    counts[thread_index() / kWarpSize] = warp.visible;
+    warp_totals[warp_index()] = warp;
+  }
+  __syncthreads();  // every warp's totals are there
+
+  if (threadIdx.x > 0) return;
+  Totals block{};
+  for (const Totals& other : warp_totals) {
+    block.pairs += other.pairs;
+    block.patch_pairs += other.patch_pairs;
+    block.visible += other.visible;
+  }
+  atomicAdd(&totals->pairs, block.pairs);
+  atomicAdd(&totals->patch_pairs, block.patch_pairs);
+  atomicAdd(&totals->visible, block.visible);
 }
 
 // The order of ids is kept, because the stable sort then settles equal depths.
@@ -55,13 +98,14 @@ __global__ void count_tiles(DepthOrder order, Grid grid, std::int64_t* counts) {
   if (threadIdx.x == 0) counts[blockIdx.x] = sum.total;
 }
 
-__global__ void write_pairs(DepthOrder order, Grid grid, const std::int64_t* starts,
+__global__ void write_pairs(DepthOrder order, Grid grid, const std::int64_t* starts, int groups,
                             std::uint32_t* keys, int* ids) {
   __shared__ std::int64_t first_pairs[kThreads];
   __shared__ Rect rects[kThreads];
   __shared__ int owner_ids[kThreads];
 
-  const int rank = thread_index();
+  const int group = list_of_block<kPieceSize>(starts, groups);
+  const int rank = group * kThreads + static_cast<int>(threadIdx.x);
   const Rect rect = rank < order.count ? order.rects[rank] : Rect{};
   const auto sum = block_scan<std::int64_t>(count_pairs(grid, rect));
   first_pairs[threadIdx.x] = sum.before;
@@ -69,8 +113,11 @@ __global__ void write_pairs(DepthOrder order, Grid grid, const std::int64_t* sta
   owner_ids[threadIdx.x] = rank < order.count ? order.ids[rank] : 0;
   __syncthreads();  // any thread may need any Gaussian
 
-  const std::int64_t start = starts[blockIdx.x];
-  for (std::int64_t pair = threadIdx.x; pair < sum.total; pair += kThreads) {
+  const std::int64_t start = starts[group];
+  const std::int64_t begin =
+      (std::int64_t{blockIdx.x} - first_piece<kPieceSize>(starts, group)) * kPieceSize;
+  const std::int64_t end = begin + kPieceSize < sum.total ? begin + kPieceSize : sum.total;
+  for (std::int64_t pair = begin + threadIdx.x; pair < end; pair += kThreads) {
     const int owner = owner_of(pair, first_pairs);
     keys[start + pair] = nth_tile(grid, rects[owner], static_cast<int>(pair - first_pairs[owner]));
     ids[start + pair] = owner_ids[owner];
@@ -78,16 +125,17 @@ __global__ void write_pairs(DepthOrder order, Grid grid, const std::int64_t* sta
 }
 
 Pairs emit(Job& job) {
-  const DepthOrder order = order_by_radix_sort(job);
+  const DepthOrder order = order_by_depth(job);
   const Pairs pairs = take_tile_pairs(job);
 
-  const int blocks = order.count / kThreads + 1;
-  auto* starts = job.scratch.take<std::int64_t>(blocks);
-  count_tiles<<<blocks, kThreads, 0, job.stream>>>(order, job.grid, starts);
+  const int groups = order.count / kThreads + 1;
+  auto* starts = job.scratch.take<std::int64_t>(groups);
+  count_tiles<<<groups, kThreads, 0, job.stream>>>(order, job.grid, starts);
   KWB_CHECK_LAUNCH();
-  exclusive_sum(starts, starts, blocks, job.scratch, job.stream);
-  write_pairs<<<blocks, kThreads, 0, job.stream>>>(
-      order, job.grid, starts, static_cast<std::uint32_t*>(pairs.keys), pairs.ids);
+  exclusive_sum(starts, starts, groups, job.scratch, job.stream);
+  const int pieces = static_cast<int>(job.pairs / kPieceSize) + groups;
+  write_pairs<<<pieces, kThreads, 0, job.stream>>>(
+      order, job.grid, starts, groups, static_cast<std::uint32_t*>(pairs.keys), pairs.ids);
   KWB_CHECK_LAUNCH();
   return pairs;
 }
@@ -98,21 +146,21 @@ KWB_VARIANT(Operation,
 
 }  // namespace
 
-DepthOrder order_by_radix_sort(Job& job) {
+DepthOrder order_by_depth(Job& job) {
   const int blocks = job.gaussian_count / (kThreads * kBatch) + 1;
   const int warps = blocks * kWarps;
   const int padded = blocks * kThreads * kBatch;
   auto* footprints = job.scratch.take<Rect>(padded);
   auto* starts = job.scratch.take<int>(warps);
-  auto* totals = job.scratch.take<Census>(1);
-  KWB_CHECK(cudaMemsetAsync(totals, 0, sizeof(Census), job.stream));
+  auto* totals = job.scratch.take<Totals>(1);
+  KWB_CHECK(cudaMemsetAsync(totals, 0, sizeof(Totals), job.stream));
   cull<<<blocks, kThreads, 0, job.stream>>>(job.gaussians, job.grid, footprints, starts, totals);
   KWB_CHECK_LAUNCH();
   exclusive_sum(starts, starts, warps, job.scratch, job.stream);
-  const Census census = read_back(totals, job.stream);
-  job.set_pairs(static_cast<std::int64_t>(census.pairs));
+  const Totals found = read_back(totals, job.stream);
+  job.set_pairs(static_cast<std::int64_t>(found.pairs));
 
-  const int count = static_cast<int>(census.visible);
+  const int count = found.visible;
   const KeyValues<std::uint32_t> by_depth{job.scratch.take<std::uint32_t>(count),
                                           job.scratch.take<int>(count)};
   const KeyValues<std::uint32_t> spare{job.scratch.take<std::uint32_t>(count),
@@ -127,7 +175,7 @@ DepthOrder order_by_radix_sort(Job& job) {
   gather_footprints<<<count / kThreads + 1, kThreads, 0, job.stream>>>(ids, count, footprints,
                                                                        rects);
   KWB_CHECK_LAUNCH();
-  return {count, ids, rects, static_cast<std::int64_t>(census.patch_pairs)};
+  return {count, ids, rects, static_cast<std::int64_t>(found.patch_pairs)};
 }
 
 }  // namespace kwb::tiles

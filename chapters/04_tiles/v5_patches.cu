@@ -55,80 +55,82 @@ struct PatchLists {
   const std::int64_t* starts;
   const std::uint32_t* keys;
   const int* ids;
+  const int* abandoned;
 };
 
-// Numbers the pieces without a scan. Each patch gets enough of them, and at least one.
-__device__ int first_piece(const PatchLists& lists, int patch) {
-  return static_cast<int>(lists.starts[patch] / kPieceSize) + patch;
-}
-
-// A block's piece, and the tile of its patch that belongs to this lane.
 struct Piece {
+  int patch;
+  int nth;  // of its patch
   std::int64_t begin;
   int size;
-  bool is_first;         // of its patch
-  int tile;              // -1 beyond the image
-  std::int64_t counter;  // of this piece and tile
 };
 
-// All threads must call, once.
-__device__ Piece find_piece(const PatchLists& lists, const Grid& grid) {
-  const int piece = static_cast<int>(blockIdx.x);
-  // A search with as many probes a step as the block has threads: one step for 256 patches.
-  int patch = 0;
-  for (int span = lists.patches.count; span > 1;) {
-    span = ceil_div(span, kThreads);
-    const int probe = patch + static_cast<int>(threadIdx.x) * span;
-    const bool reached = probe < lists.patches.count && first_piece(lists, probe) <= piece;
-    patch += (__syncthreads_count(reached) - 1) * span;
-  }
-  const int first = first_piece(lists, patch);
-  const int pieces = first_piece(lists, patch + 1) - first;
-  const std::int64_t begin = lists.starts[patch] + std::int64_t{piece - first} * kPieceSize;
-  const std::int64_t remaining = lists.starts[patch + 1] - begin;
+// This block's piece. All threads must call.
+__device__ Piece find_piece(const PatchLists& lists) {
+  const bool abandoned = lists.abandoned != nullptr && *lists.abandoned != 0;
+  const int patch = list_of_block<kPieceSize>(lists.starts, lists.patches.count);
+  const int nth = static_cast<int>(blockIdx.x) - first_piece<kPieceSize>(lists.starts, patch);
+  const std::int64_t begin = lists.starts[patch] + std::int64_t{nth} * kPieceSize;
+  const std::int64_t remaining = abandoned ? 0 : lists.starts[patch + 1] - begin;
+  return {patch, nth, begin, remaining < kPieceSize ? static_cast<int>(remaining) : kPieceSize};
+}
 
-  const int patch_row = patch / lists.patches.columns;
-  const int patch_column = patch % lists.patches.columns;
+// The tile of a piece's patch that belongs to this lane.
+struct LaneTile {
+  int index;  // -1 beyond the image
+  bool kept;
+  std::int64_t counter;  // of this tile and piece
+};
+
+__device__ LaneTile find_tile(const PatchLists& lists, const Grid& grid, const Piece& piece) {
+  const int patch_row = piece.patch / lists.patches.columns;
+  const int patch_column = piece.patch % lists.patches.columns;
   const int x = lane_index() % kPatchWidth;
   const int y = lane_index() / kPatchWidth;
   const int column = patch_column * kPatchWidth + x;
   const int row = patch_row * kPatchHeight + y;
+  const int tile = column < grid.columns && row < grid.band.rows ? row * grid.columns + column : -1;
 
   // The counters lie in the order of the result: by row, by column, and then by piece. So one plain
   // scan of them all says where each piece's ids go in each tile's list.
-  const std::int64_t row_first = first_piece(lists, patch - patch_column);
-  const std::int64_t row_pieces =
-      first_piece(lists, patch - patch_column + lists.patches.columns) - row_first;
-  const std::int64_t earlier_rows = (row_first * kPatchHeight + row_pieces * y) * kPatchWidth;
-  const std::int64_t earlier_columns = (first - row_first) * kPatchWidth + std::int64_t{pieces} * x;
-
-  return {.begin = begin,
-          .size = remaining < kPieceSize ? static_cast<int>(remaining) : kPieceSize,
-          .is_first = piece == first,
-          .tile = column < grid.columns && row < grid.band.rows ? row * grid.columns + column : -1,
-          .counter = earlier_rows + earlier_columns + (piece - first)};
+  const auto pieces_before = [&](int patch) -> std::int64_t {
+    return first_piece<kPieceSize>(lists.starts, patch);
+  };
+  const int leftmost = piece.patch - patch_column;
+  const std::int64_t above = pieces_before(leftmost);
+  const std::int64_t in_row = pieces_before(leftmost + lists.patches.columns) - above;
+  const std::int64_t to_the_left = pieces_before(piece.patch) - above;
+  const std::int64_t in_patch = pieces_before(piece.patch + 1) - pieces_before(piece.patch);
+  const std::int64_t earlier_rows = (above * kPatchHeight + in_row * y) * kPatchWidth;
+  const std::int64_t earlier_columns = to_the_left * kPatchWidth + in_patch * x;
+  return {tile, tile >= 0 && is_kept(grid, tile), earlier_rows + earlier_columns + piece.nth};
 }
 
 __device__ int word_index(int item) { return item * kWarps + warp_index(); }
 
 // Each lane brings a Gaussian and leaves with a tile: bit g of covering[item] says whether Gaussian
 // g of that word of the piece covers the lane's tile.
-__device__ void find_covering(const PatchLists& lists, const Grid& grid, const Piece& piece,
+__device__ void find_covering(const PatchLists& lists, const Piece& piece,
                               unsigned (&covering)[kWordsPerWarp]) {
+  const std::uint32_t* piece_keys = lists.keys + piece.begin;
+  std::uint32_t keys[kWordsPerWarp];
   for (int item = 0; item < kWordsPerWarp; ++item) {
     const int slot = word_index(item) * kWarpSize + lane_index();
-    covering[item] = slot < piece.size ? covered_tiles(lists.keys[piece.begin + slot]) : 0;
+    keys[item] = slot < piece.size ? piece_keys[slot] : 0;
   }
-  const unsigned kept = piece.tile >= 0 && is_kept(grid, piece.tile) ? kFullMask : 0;
-  for (unsigned& word : covering) word = warp_transpose(word) & kept;
+  for (int item = 0; item < kWordsPerWarp; ++item) {
+    const int slot = word_index(item) * kWarpSize + lane_index();
+    const unsigned tiles = covered_tiles(keys[item]) & (slot < piece.size ? kFullMask : 0);
+    covering[item] = warp_transpose(tiles);
+  }
 }
 
 __global__ void count_pieces(PatchLists lists, Grid grid, int* counts) {
   __shared__ int warp_counts[kWarps][kWarpSize];
 
-  const Piece piece = find_piece(lists, grid);
+  const Piece piece = find_piece(lists);
   unsigned covering[kWordsPerWarp];
-  find_covering(lists, grid, piece, covering);
+  find_covering(lists, piece, covering);
   int count = 0;
   for (const unsigned word : covering) count += __popc(word);
   warp_counts[warp_index()][lane_index()] = count;
@@ -136,29 +138,39 @@ __global__ void count_pieces(PatchLists lists, Grid grid, int* counts) {
 
   if (warp_index() > 0) return;
   for (int warp = 1; warp < kWarps; ++warp) count += warp_counts[warp][lane_index()];
-  counts[piece.counter] = count;
+  const LaneTile tile = find_tile(lists, grid, piece);
+  counts[tile.counter] = tile.kept ? count : 0;
 }
 
 __global__ void write_pieces(PatchLists lists, Grid grid, const std::int64_t* starts,
                              std::int64_t pairs, std::int64_t* offsets, int* ids) {
   // Written by column and read by row: the padding keeps both free of bank conflicts.
   __shared__ unsigned tile_words[kWarpSize][kWarpSize + 1];
+  __shared__ std::int64_t tile_starts[kWarpSize];  // -1 for a tile that is not kept
   __shared__ int piece_ids[kPieceSize];
   __shared__ std::uint16_t chosen[kWarps][kPieceSize];
 
-  const Piece piece = find_piece(lists, grid);
-  const std::int64_t my_start = starts[piece.counter];
+  const Piece piece = find_piece(lists);
+  if (warp_index() == 0) {
+    const LaneTile tile = find_tile(lists, grid, piece);
+    const std::int64_t start = starts[tile.counter];
+    tile_starts[lane_index()] = tile.kept ? start : -1;
+    if (piece.nth == 0 && tile.index >= 0) offsets[tile.index] = start;
+    if (thread_index() == 0) offsets[grid.tiles] = pairs;
+  }
+  if (piece.size <= 0) return;
+
+  int my_ids[kWordsPerWarp];
   for (int item = 0; item < kWordsPerWarp; ++item) {
-    const int slot = word_index(item) * kWarpSize + lane_index();
-    if (slot < piece.size) piece_ids[slot] = lists.ids[piece.begin + slot];
+    my_ids[item] =
+        lists.ids[piece.begin + min(word_index(item) * kWarpSize + lane_index(), piece.size - 1)];
   }
   unsigned covering[kWordsPerWarp];
-  find_covering(lists, grid, piece, covering);
+  find_covering(lists, piece, covering);
   for (int item = 0; item < kWordsPerWarp; ++item) {
+    piece_ids[word_index(item) * kWarpSize + lane_index()] = my_ids[item];
     tile_words[lane_index()][word_index(item)] = covering[item];
   }
-  if (warp_index() == 0 && piece.is_first && piece.tile >= 0) offsets[piece.tile] = my_start;
-  if (thread_index() == 0) offsets[grid.tiles] = pairs;
   __syncthreads();  // the piece is complete
 
   // A warp takes a tile. Its lanes list their words' Gaussians in shared memory, where scattered
@@ -166,6 +178,7 @@ __global__ void write_pieces(PatchLists lists, Grid grid, const std::int64_t* st
   std::uint16_t* list = chosen[warp_index()];
   for (int tile = warp_index(); tile < kWarpSize; tile += kWarps) {
     unsigned word = tile_words[tile][lane_index()];
+    if (tile_starts[tile] < 0 || !__any_sync(kFullMask, word != 0)) continue;
     int end = warp_inclusive_sum(__popc(word));
     const int count = __shfl_sync(kFullMask, end, kWarpSize - 1);
     while (word != 0) {
@@ -175,13 +188,14 @@ __global__ void write_pieces(PatchLists lists, Grid grid, const std::int64_t* st
     }
     __syncwarp();  // the list is complete
 
-    int* out = ids + __shfl_sync(kFullMask, my_start, tile);
+    int* out = ids + tile_starts[tile];
+#pragma unroll 1
     for (int nth = lane_index(); nth < count; nth += kWarpSize) out[nth] = piece_ids[list[nth]];
     __syncwarp();  // before the next tile's list replaces it
   }
 }
 
-Pairs emit(Job& job) { return write_patch_pairs(job, order_by_radix_sort(job)); }
+Pairs emit(Job& job) { return write_patch_pairs(job, order_by_depth(job)); }
 
 KWB_VARIANT(Operation,
             {.name = "patches",
@@ -221,7 +235,7 @@ void split_patches(Job& job, const Pairs& pairs) {
                            : sort_into_groups(job, pairs, kShapeBits, patches.count,
                                               job.scratch.take<std::int64_t>(patches.count + 1));
   const PatchLists lists{patches, sorted.starts, static_cast<std::uint32_t*>(sorted.keys),
-                         sorted.ids};
+                         sorted.ids, sorted.abandoned};
 
   const int pieces = static_cast<int>(pairs.count / kPieceSize) + patches.count;
   const std::size_t counters = static_cast<std::size_t>(pieces) * kWarpSize;
