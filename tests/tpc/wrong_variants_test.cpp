@@ -26,7 +26,7 @@ void drops_last_digit(const Frame& frame, Scratch& scratch, Stream stream) {
 
 void leaves_a_charge(const Frame& frame, Scratch& scratch, Stream stream) {
   baseline().fill(frame, scratch, stream);
-  alter(static_cast<Charge*>(frame.map), stream, [](Charge& a, Charge& /*b*/) { a = adc(9); });
+  alter(static_cast<Charge*>(frame.map), stream, [](Charge& /*a*/, Charge& b) { b = adc(9); });
 }
 
 void wants_a_longer_run(const Frame& frame, Scratch& scratch, Stream stream) {
@@ -50,7 +50,7 @@ void writes_nothing(const Frame& /*frame*/, Scratch& /*scratch*/, Stream /*strea
 bool is_caught_in(std::string_view stage, Stage Operation::*member, Stage replacement) {
   Charges charges({20, 1, 10});
   add_run(charges, {2, 0, 0}, 5);
-  charges.at(3, 0, 5) = charges.at(12, 0, 7) = adc(20);
+  charges.at(2, 0, 3) = charges.at(12, 0, 7) = adc(20);
   charges.at(13, 0, 8) = 1;
   const auto problem = make_problem(charges, {{.run_bins = 5}});
   Variant<Operation> variant{{.name = "wrong"}, baseline()};
