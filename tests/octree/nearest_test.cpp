@@ -96,13 +96,7 @@ TEST_CASE("the deepest and widest tree fits its nodes and its stack") {
   check_against_reference({points, {{-1e-4F, -1e-4F, -1e-4F}, {0.3F, 0.3F, 0.3F}}});
 }
 
-TEST_CASE("a tall tree of boxes is searched by few queries" * doctest::skip(test::observed())) {
-  CloudPair clouds = scan_pair(40'000);
-  clouds.queries.resize(70);
-  check_against_reference(std::move(clouds));
-}
-
-TEST_CASE("scratch is at most 64 bytes for each point and query" *
+TEST_CASE("a tall tree is searched in 64 bytes of scratch for each point and query" *
           doctest::skip(test::observed())) {
   const std::size_t points = 40'000;
   const std::size_t queries = 64;
@@ -112,8 +106,9 @@ TEST_CASE("scratch is at most 64 bytes for each point and query" *
   for (const VariantInfo* variant : chapter().variants) {
     for (const char* stage : {"query", "total"}) {
       Scratch scratch;
-      verify(*problem, {*variant, stage, scratch, nullptr});
-      INFO(variant->name, ", stage ", std::string(stage));
+      const Verdict verdict = verify(*problem, {*variant, stage, scratch, nullptr});
+      INFO(variant->name, ", stage ", std::string(stage), ": ", verdict.first_fault);
+      if (variant->hazard.empty() || test::without_gpu()) CHECK(verdict.passed());
       CHECK(scratch.bytes() <= 64 * (points + queries));
     }
   }
