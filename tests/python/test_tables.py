@@ -26,7 +26,7 @@ LESSON = "Before.\n\n<!-- table: ladder toy -->\nstale\n<!-- end -->\n\nAfter.\n
         ("inspect toy", "| `baseline` | 400 | 25.0 | 0 | 0 | 14.0 | 1 |"),
         ("inspect toy kernel=sort columns=sectors,hazards", "| `baseline` | 400 | – |"),
         ("inspect toy rows=tree columns=lines_per_request", "| `tree` | 1.0 |"),
-        ("headline", "| garden | fast | 3.00 | 1.00 | 3.00× |"),
+        ("headline", "| garden, `total` | fast | 3.00 | 1.00 | 3.00× |"),
         ("grid toy rows=staged,tree unit=speedup inputs=garden", "| `tree` | 8.00× |"),
         ("grid toy rows=tree stages=total,build unit=gbs", "| `tree` | 400 | 1,600 |"),
         ("grid toy rows=tree unit=items", "| `tree` | 1,000 |"),
@@ -42,6 +42,11 @@ def test_a_recorded_peer_counts_among_the_peers(toy):
     content["benchmarks"] += entries("library/total/garden", 0.5, peer=1, step=-1)
     write(toy.results / "H100" / "toy-workloads.json", content)
     assert "| **0.50×** |" in render_table(toy, "workloads toy")
+
+
+def test_the_headline_takes_no_credit_for_a_slow_peer(toy):
+    write(toy.results / "H100" / "toy-workloads.json", document({"garden": 0.25}))
+    assert "| our baseline | 2.00 | 0.125 | 16.0× |" in render_table(toy, "headline")
 
 
 def test_peers_of_one_card_are_not_compared_with_another(toy):

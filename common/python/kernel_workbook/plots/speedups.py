@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 from ..book import REFERENCE_CARD, Book, Chapter
 from ..comparison import peer_times
 from ..figures import significant, times
-from ..results import Recording, Run
+from ..results import TOTAL, Recording, Run
 from ..stored import MissingResultsError
 from . import canvas
 from .canvas import Plot, explains_problems
@@ -100,7 +100,7 @@ def overview(book: Book, recordings: Sequence[Recording] | None = None) -> Plot:
     plot = Plot(title, height=0.5 + 2.3 * rows, width=max(7, 3.7 * columns))
     for axes, recording in zip(plot.panels(len(recordings), columns), recordings, strict=True):
         about = book.chapter(recording.chapter).peers
-        stage = about.stage if recording.steps(about.stage) else recording.stages[0]
+        stage = TOTAL if recording.steps() else recording.stages[0]
         steps = recording.steps(stage)
         gains = [steps[0].ms / run.ms for run in steps]
         upstream = about.source.variant if about.source else None
@@ -112,7 +112,7 @@ def overview(book: Book, recordings: Sequence[Recording] | None = None) -> Plot:
         span = f"{significant(steps[0].ms)} to {significant(steps[-1].ms)} ms"
         axes.set_title(f"{recording.chapter}: {span}", fontsize=11, loc="left", weight="bold")
         _speedup_axis(axes, f"{recording.default_input}, stage {stage}", room=0.28)
-    key = {"the change that the maintainers made": canvas.ORANGE, "our steps": canvas.BLUE}
+    key = {"the public change": canvas.ORANGE, "the steps beyond it": canvas.BLUE}
     handles = [Patch(color=colour, label=label) for label, colour in key.items()]
     if len(recordings) % columns:
         plot.legend(handles=handles, loc="center", bbox_to_anchor=(0.85, 0.5 / rows), frameon=False)
@@ -124,11 +124,9 @@ def overview(book: Book, recordings: Sequence[Recording] | None = None) -> Plot:
 @explains_problems
 def cards(book: Book) -> Plot:
     """The baseline and the last step of each chapter, on every recorded card."""
-    recordings = [(chapter, r) for chapter in book.chapters for r in chapter.recordings()]
+    recordings = [recording for chapter in book.chapters for recording in chapter.recordings()]
     rows = [
-        (recording, steps[0], steps[-1])
-        for chapter, recording in recordings
-        if (steps := recording.steps(chapter.peers.stage))
+        (recording, steps[0], steps[-1]) for recording in recordings if (steps := recording.steps())
     ]
     if not rows:
         raise MissingResultsError("no chapter has been recorded; `./kwb record` needs a GPU")
@@ -140,9 +138,9 @@ def cards(book: Book) -> Plot:
         axes.plot([first.ms, last.ms], [row, row], "o-", color=colour, mfc="white")
         axes.plot(last.ms, row, "o", color=colour)
         canvas.write_beside(axes, f" {times(first.ms / last.ms)}", max(first.ms, last.ms), row)
-    canvas.name_rows(axes, [f"{r.chapter} ({run.stage}), {r.card}" for r, run, _ in rows])
+    canvas.name_rows(axes, [f"{r.chapter}, {r.card}" for r, _, _ in rows])
     axes.set_xmargin(0.1)
-    canvas.log_axis(axes, "x", "time on the built-in input (ms)")
+    canvas.log_axis(axes, "x", "total time on the built-in input (ms)")
     return plot
 
 

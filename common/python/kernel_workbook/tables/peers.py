@@ -1,8 +1,11 @@
 """Tables that set our variants beside the source, the peers and the hardware."""
 
-from ..book import REFERENCE_CARD
+from itertools import product
+
+from ..book import REFERENCE_CARD, Chapter
 from ..comparison import PeerTimes, fastest_peer, peer_times
 from ..figures import significant, times
+from ..results import Recording, Run
 from ..stored import MissingResultsError
 from .markdown import DASH, link, table
 from .request import Named, Request
@@ -85,24 +88,29 @@ def source(request: Request) -> str:
 
 
 def headline(request: Request) -> str:
-    """For each chapter, the workload on which the last step's lead over the peers is smallest."""
+    """For each chapter, the stage and workload on which the last step's lead is smallest."""
     card = request.text("card", REFERENCE_CARD)
     rows = []
     for chapter in request.book.chapters:
-        if card not in chapter.cards():
-            continue
-        recording, stage = chapter.recording(card), chapter.peers.stage
-        peers = peer_times(chapter, recording, stage)
-        leads = [
-            (rival.ms[name] / best.ms, name, rival, best)
-            for name in recording.workloads
-            if (best := recording.find("best", stage, name))
-            and (rival := fastest_peer(peers, name))
-        ]
+        leads = _leads(chapter, chapter.recording(card)) if card in chapter.cards() else []
         if leads:
-            lead, name, rival, best = min(leads, key=lambda entry: entry[0])
-            figures = [significant(rival.ms[name]), significant(best.ms), times(lead)]
-            rows.append([f"{chapter.name}, `{stage}`", name, rival.name, *figures])
-    header = ["Chapter, stage", "Workload", "Fastest peer", "Peer, ms", "Ours, ms", "Lead"]
-    caption = f"{card}. For each chapter, the workload on which the last step's lead is smallest."
+            lead, best, rival = min(leads, key=lambda entry: entry[0])
+            figures = [significant(rival.ms[best.input]), significant(best.ms), times(lead)]
+            rows.append([chapter.name, f"{best.input}, `{best.stage}`", rival.name, *figures])
+    header = ["Chapter", "Workload, stage", "Fastest other code", "Its ms", "Ours", "Lead"]
+    caption = f"{card}. For each chapter, the case in which the last step's lead is smallest."
     return table(caption, header, rows, text_columns=3)
+
+
+def _leads(chapter: Chapter, recording: Recording) -> list[tuple[float, Run, PeerTimes]]:
+    """Where a peer was timed. Our baseline competes too: a slower peer would flatter us."""
+    leads = []
+    for stage, name in product(recording.stages, recording.workloads):
+        best = recording.find("best", stage, name)
+        rival = fastest_peer(peer_times(chapter, recording, stage), name)
+        if best and rival:
+            baseline = recording.find(recording.ladder[0], stage, name)
+            if baseline and baseline.ms < rival.ms[name]:
+                rival = PeerTimes("our baseline", {name: baseline.ms}, recorded=True)
+            leads.append((rival.ms[name] / best.ms, best, rival))
+    return leads

@@ -31,6 +31,6 @@ def _description(book: Book) -> str:
         f"{chapter.name}/{run.variant}/{run.stage}/{run.input} {run.ms:.4g}"
         for chapter in book.chapters
         if REFERENCE_CARD in chapter.cards()
-        for run in chapter.recording().steps(chapter.peers.stage)
+        for run in chapter.recording().steps()
     ]
     return f"Milliseconds on the {REFERENCE_CARD}: {'; '.join(figures)}."
