@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Configures and builds with CMake. Needs environment.sh.
-: "${root:?}"
+: "${root:?}" "${python:?}"
 
 # As many jobs as there are cores, while each has the 1.5 GB that nvcc may take.
 job_count() {
@@ -24,10 +24,12 @@ explain_unused_gpu() {
     "put nvcc on the PATH, and run this again. Going on with the CPU backend."
 }
 
-# configure [-DNAME=VALUE...] runs CMake if there are options, or if the preset or nvcc is new.
+# configure [-DNAME=VALUE...] runs CMake if there are options, or if the preset, nvcc or nanobind
+# is new.
 configure() {
   local stamp=$KWB_BUILD_DIR/kwb-configured state
   state="${KWB_PRESET:-default} $(readlink -f "$(command -v "${CUDACXX:-nvcc}")" || true)"
+  [[ ! -e $KWB_VENV/.kwb-bindings ]] || state+=" $python"
   if (($#)) || [[ ! -e $KWB_BUILD_DIR/CMakeCache.txt || $(cat "$stamp" 2>/dev/null) != "$state" ]]
   then
     say "configuring in $KWB_BUILD_DIR"
@@ -36,7 +38,7 @@ configure() {
     generator=$(cache_entry CMAKE_GENERATOR)
     rm -f "$stamp"
     cmake -S "$root" -B "$KWB_BUILD_DIR" --preset "${KWB_PRESET:-default}" \
-      -G "${generator:-Ninja}" "$@" >&2 || fail "CMake failed; see docs/setup.md"
+      -G "${generator:-Ninja}" -DPython_EXECUTABLE="$python" "$@" >&2 || fail "CMake failed; see docs/setup.md"
     echo "$state" >"$stamp"
   fi
   explain_unused_gpu

@@ -12,7 +12,17 @@ from tidy import Tidy
 ROOT = Path(__file__).resolve().parents[1]
 # The pinned linters are installed beside the interpreter.
 PROGRAMS = Path(sys.executable).parent
-SOURCE_FOLDERS = ("chapters", "common", "docs", "examples", "notebooks", "tests", "tools", ".ci")
+SOURCE_FOLDERS = (
+    "bindings",
+    "chapters",
+    "common",
+    "docs",
+    "examples",
+    "notebooks",
+    "tests",
+    "tools",
+    ".ci",
+)
 
 
 def run(program: str, options: list[str], files: list[Path]) -> bool:

@@ -57,7 +57,10 @@ install_packages() {
     fail "apt-get could not install: $*"
 }
 
-has_apt() { have apt-get && have dpkg-query; }
+# A conda environment made from environment.yml brings its own compiler and libraries.
+in_conda() { [[ -e ${CONDA_PREFIX:-/nowhere}/include/doctest/doctest.h ]]; }
+
+has_apt() { ! in_conda && have apt-get && have dpkg-query; }
 
 make_virtual_environment() {
   has_python && return
@@ -109,7 +112,7 @@ set_up_toolchain() {
     local missing
     mapfile -t missing < <(missing_build_packages && missing_python_package)
     install_packages "${missing[@]}"
-  elif [[ ! -e $KWB_BUILD_DIR/kwb-configured ]]; then
+  elif ! in_conda && [[ ! -e $KWB_BUILD_DIR/kwb-configured ]]; then
     say "there is no apt here. Install your system's equivalents of:" \
       "$(listed_packages | cut -d ' ' -f 1 | xargs)"
   fi

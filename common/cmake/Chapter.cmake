@@ -1,5 +1,6 @@
 # kwb_add_chapter(NAME [USES ...]), called from a chapter's folder, finds its files by name:
 #
+#   NAME.hpp    the public functions, for <kwb/kernels.hpp>
 #   *.cu        kernels and their host code, once for each backend   kwb_NAME_kernels_BACKEND
 #   side_*.cu   experiments beside the ladder                        kwb_NAME_rows_BACKEND
 #   peer_*.cu   a library's answer, on the GPU alone                 kwb_NAME_rows_BACKEND
@@ -11,6 +12,8 @@
 function(kwb_add_chapter name)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
   set_property(GLOBAL APPEND PROPERTY KWB_CHAPTERS ${name})
+  file(RELATIVE_PATH header ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hpp)
+  set_property(GLOBAL APPEND PROPERTY KWB_PUBLIC_HEADERS ${header})
 
   file(GLOB kernels CONFIGURE_DEPENDS *.cu)
   file(GLOB sides CONFIGURE_DEPENDS side_*.cu)

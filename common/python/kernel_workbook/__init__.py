@@ -1,3 +1,29 @@
-"""Kernel Workbook: five CUDA kernels from production software, optimized one idea at a time."""
+"""Kernel Workbook: five CUDA kernels from production software, optimized one idea at a time.
+
+The functions take NumPy, PyTorch or CuPy arrays, and return arrays of the same kind. Arrays on a GPU
+are used where they lie, on their library's current stream. Host arrays go to the GPU if there is
+one, and else to the CPU backend; `backend="gpu"` or `"cpu"` decides that for you.
+"""
+
+from . import compat
+from .kernels.backends import default_backend, release_memory, variants
+from .kernels.clouds import mean_dist2, nearest, radius_search
+from .kernels.pooling import voxel_pool, voxel_pool_backward
+from .kernels.tiles import tile_intersect
+from .kernels.tpc import find_clusters, noisy_pads
 
 __version__ = "0.1.0"
+__all__ = [
+    "compat",
+    "default_backend",
+    "find_clusters",
+    "mean_dist2",
+    "nearest",
+    "noisy_pads",
+    "radius_search",
+    "release_memory",
+    "tile_intersect",
+    "variants",
+    "voxel_pool",
+    "voxel_pool_backward",
+]

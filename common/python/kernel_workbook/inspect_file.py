@@ -1,9 +1,9 @@
 """`./kwb inspect FILE.cu`: build a stand-alone CUDA program for the CPU backend and observe it.
 
-    toolchain = Toolchain.load(build_folder)
-    program = toolchain.build([Path("mine.cu")], work_folder)
-    result = run_program(program, ["1000"], timeout=60)
-    result.hazards, result.report["kernels"], result.stdout
+toolchain = Toolchain.load(build_folder)
+program = toolchain.build([Path("mine.cu")], work_folder)
+result = run_program(program, ["1000"], timeout=60)
+result.hazards, result.report["kernels"], result.stdout
 """
 
 from __future__ import annotations

@@ -21,6 +21,12 @@ def set_up(name: str) -> Chapter:
     return chapter
 
 
+def build_kernels(chapter: Chapter) -> None:
+    """Builds the Python modules, unless they are there."""
+    if not any((chapter.book.build_dir / "python").glob("_cpu.*")):
+        _kwb(chapter.book, "build", "kwb_python")
+
+
 @dataclass(frozen=True, repr=False)
 class Table:
     """Markdown, which a notebook displays as such."""

@@ -1,0 +1,1 @@
+"""The kernels as Python functions. The package itself exports them."""

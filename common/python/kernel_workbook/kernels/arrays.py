@@ -1,0 +1,137 @@
+"""Takes NumPy, PyTorch and CuPy arrays, and makes results of the same kind.
+
+PyTorch and CuPy are never imported here: whoever passes one of their arrays has done that.
+"""
+
+import operator
+import sys
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .backends import Backend, native_module
+
+
+class Shaped(Protocol):
+    @property
+    def shape(self) -> Any: ...
+
+
+Array = TypeVar("Array", bound=Shaped)
+
+_HOST = -1
+_LARGEST_INT = 2**31 - 1
+_ALIGNMENT = 8  # pairs of floats are read as one
+
+
+def _place(name: str, array: Any) -> tuple[str, int]:
+    """The array's library, and its device."""
+    if isinstance(array, np.ndarray):
+        return "numpy", _HOST
+    if "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor):
+        if array.device.type not in ("cpu", "cuda"):
+            raise ValueError(
+                f"{name} is on {array.device}, and must be on the CPU or a CUDA device"
+            )
+        return "torch", array.device.index if array.is_cuda else _HOST
+    if "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):
+        return "cupy", array.device.id
+    raise TypeError(f"{name} must be a NumPy, PyTorch or CuPy array, not {type(array).__name__}")
+
+
+def _describe(library: str, device: int) -> str:
+    return f"a {library} array on " + ("the host" if device == _HOST else f"GPU {device}")
+
+
+def dtype_name(array: Any) -> str:
+    dtype = array.dtype
+    return dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
+
+
+def whole_numbers(name: str, values: Sequence[int], count: int, least: int) -> tuple[int, ...]:
+    try:
+        numbers = tuple(map(operator.index, values))
+    except TypeError:
+        raise TypeError(f"{name} must be {count} whole numbers, not {values!r}") from None
+    if len(numbers) != count or not all(least <= number <= _LARGEST_INT for number in numbers):
+        raise ValueError(
+            f"{name} must be {count} numbers from {least} to {_LARGEST_INT}, not {values!r}"
+        )
+    return numbers
+
+
+def require_shape(name: str, array: Shaped, *shapes: Sequence[int | str]) -> None:
+    """A letter in a shape stands for any extent."""
+    actual = tuple(array.shape)
+    for shape in shapes:
+        if len(shape) == len(actual) and all(
+            isinstance(wanted, str) or wanted == extent
+            for wanted, extent in zip(shape, actual, strict=True)
+        ):
+            return
+    wanted = " or ".join(f"[{', '.join(map(str, shape))}]" for shape in shapes)
+    raise ValueError(f"{name} must have shape {wanted}, not {list(actual)}")
+
+
+class Call:
+    """The arrays of one call. The first decides the library and the device for all."""
+
+    def __init__(self, name: str, first: Shaped, backend: Backend) -> None:
+        self._first = name
+        self._place = self._library, self._device = _place(name, first)
+        self._module: Any = sys.modules[self._library]
+        self.results: list[Any] = []
+        self._held: list[Any] = []
+        stream = 0
+        if self._device != _HOST:
+            if backend == "cpu":
+                raise ValueError(f"backend='cpu' takes host arrays, and {name} is on a GPU")
+            backend = "gpu" if backend == "auto" else backend
+            if self._library == "torch":
+                stream = self._module.cuda.current_stream(self._device).cuda_stream
+            else:
+                stream = self._module.cuda.get_current_stream(self._device).ptr
+        self.native = native_module(backend)
+        self.target = (self._device, stream)
+
+    def input(self, name: str, array: Any, *dtypes: str) -> object:
+        """The array as the native module takes it: copied only if it is not contiguous."""
+        place = _place(name, array)
+        if place != self._place:
+            raise ValueError(
+                f"{name} is {_describe(*place)}, but {self._first} is {_describe(*self._place)}"
+            )
+        if dtype_name(array) not in dtypes:
+            raise TypeError(f"{name} must be {' or '.join(dtypes)}, not {dtype_name(array)}")
+        if any(extent > _LARGEST_INT for extent in array.shape):
+            raise ValueError(f"{name} is too large: its shape is {list(array.shape)}")
+        if self._library == "numpy":
+            array = np.require(array, array.dtype.newbyteorder("="), "CAE")
+        elif self._library == "torch":
+            array = array.detach().resolve_neg().contiguous()
+            if array.data_ptr() % _ALIGNMENT:
+                array = array.clone()
+        elif not array.flags.c_contiguous or array.data.ptr % _ALIGNMENT:
+            array = array.copy(order="C")
+        self._held.append(array)
+        return self._export(array)
+
+    def output(self, dtype: str, *shape: int) -> object:
+        """Appends a new array to `results`, and returns it as the native module takes it."""
+        if self._library == "numpy":
+            array = np.empty(shape, dtype)
+        elif self._library == "torch":
+            device = "cpu" if self._device == _HOST else self._device
+            array = self._module.empty(shape, dtype=getattr(self._module, dtype), device=device)
+        else:
+            with self._module.cuda.Device(self._device):
+                array = self._module.empty(shape, dtype)
+        self.results.append(array)
+        return self._export(array)
+
+    def _export(self, array: Any) -> object:
+        if self._library == "torch":
+            return self._module.utils.dlpack.to_dlpack(array)
+        # The work goes on the array's own stream, so CuPy need not order it with another.
+        return array if self._library == "numpy" else array.__dlpack__(stream=-1)
