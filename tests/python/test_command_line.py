@@ -30,7 +30,9 @@ def knn(program, tmp_path):
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
-    np.save(tmp_path / "line.npy", np.array([[0, 0, 0], [1, 0, 0], [np.nan, 0, 0], [2, 0, 0]], "f4"))
+    np.save(
+        tmp_path / "line.npy", np.array([[0, 0, 0], [1, 0, 0], [np.nan, 0, 0], [2, 0, 0]], "f4")
+    )
     return call
 
 
@@ -71,7 +73,9 @@ def test_the_built_in_input_can_be_saved_and_read_again(knn, tmp_path):
 
 
 def test_bench_json_has_plain_names_and_no_trace_of_the_machine(knn, tmp_path):
-    knn("bench", tmp_path / "line.npy", "--size", 50, "--variant=baseline", "--benchmark_out=b.json")
+    knn(
+        "bench", tmp_path / "line.npy", "--size", 50, "--variant=baseline", "--benchmark_out=b.json"
+    )
     text = (tmp_path / "b.json").read_text()
     saved = json.loads(text)
     runs = [run["name"] for run in saved["benchmarks"] if run["run_type"] == "iteration"]
@@ -86,7 +90,9 @@ def test_bench_json_has_plain_names_and_no_trace_of_the_machine(knn, tmp_path):
 def test_a_filter_sees_the_names_that_are_shown(knn):
     shown = knn("bench", "line.npy", "--benchmark_list_tests").stdout.split()
     assert shown == [f"{name}/total/line" for name in variant_names(knn)]
-    done = knn("bench", "line.npy", "--benchmark_filter=^baseline/total/line$", "--benchmark_format=json")
+    done = knn(
+        "bench", "line.npy", "--benchmark_filter=^baseline/total/line$", "--benchmark_format=json"
+    )
     assert {run["run_name"] for run in json.loads(done.stdout)["benchmarks"]} == {shown[0]}
 
 

@@ -153,6 +153,11 @@ std::string source_line(const Place& place) {
   std::vector<std::string>& lines = entry->second;
   if (is_new) {
     std::ifstream file(place.file);
+    if (!file) {  // an installed program has a copy of its sources
+      std::error_code ignored;
+      const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+      file.open(program.parent_path() / "../../share/kwb/source" / short_path(place.file));
+    }
     for (std::string line; std::getline(file, line);) {
       line.erase(line.find_last_not_of(" \t\r") + 1);
       lines.push_back(line);

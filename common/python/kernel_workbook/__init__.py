@@ -1,7 +1,7 @@
 """Kernel Workbook: five CUDA kernels from production software, optimized one idea at a time.
 
-The functions take NumPy, PyTorch or CuPy arrays, and return arrays of the same kind. Arrays on a GPU
-are used where they lie, on their library's current stream. Host arrays go to the GPU if there is
+The functions take NumPy, PyTorch or CuPy arrays, and return the same kind. Arrays on a GPU are used
+where they lie, on their library's current stream. Host arrays go to the GPU if there is
 one, and else to the CPU backend; `backend="gpu"` or `"cpu"` decides that for you.
 """
 

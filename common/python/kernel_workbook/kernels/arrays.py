@@ -107,7 +107,7 @@ class Call:
         if any(extent > _LARGEST_INT for extent in array.shape):
             raise ValueError(f"{name} is too large: its shape is {list(array.shape)}")
         if self._library == "numpy":
-            array = np.require(array, array.dtype.newbyteorder("="), "CAE")
+            array = np.require(np.asarray(array), array.dtype.newbyteorder("="), ["C", "A"])
         elif self._library == "torch":
             array = array.detach().resolve_neg().contiguous()
             if array.data_ptr() % _ALIGNMENT:

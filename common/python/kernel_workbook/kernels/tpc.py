@@ -21,7 +21,7 @@ def noisy_pads(
     variant: str = "best",
     backend: Backend = "auto",
 ) -> Array:
-    """1 for each pad that never saturates, yet is non-zero too often or too long: uint8 [rows, pads]."""
+    """uint8 [rows, pads]: 1 where a pad never saturates, yet is non-zero too often or too long."""
     call = Call("charges", charges, backend)
     check_variant("tpc", variant)
     cells, limits = _inputs(call, charges, saturation_adc, occupancy_per_1000, run_bins)

@@ -10,9 +10,10 @@ from .spec import LabError
 
 # Named one by one, so that marks, submissions and notes that lie about in the root stay behind.
 _TOP_LEVEL = (
+    "environment.yml",
     *("CMakeLists.txt", "CMakePresets.json", "LICENSE", "README.md", "kwb", "pyproject.toml"),
     *(".ci", ".clang-format", ".clang-tidy", ".devcontainer", ".gitattributes", ".gitignore"),
-    *("chapters", "common", "docs", "examples", "notebooks", "tests", "tools"),
+    *("bindings", "chapters", "common", "docs", "examples", "notebooks", "tests", "tools"),
 )
 # The same within a lab, where a solution may have been saved under any name.
 _LAB_FILES = ("README.md", "hints.md", "starter.cu", "counts.json")
