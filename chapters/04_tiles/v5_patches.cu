@@ -179,12 +179,13 @@ __global__ void write_pieces(PatchLists lists, Grid grid, const std::int64_t* st
   for (int tile = warp_index(); tile < kWarpSize; tile += kWarps) {
     unsigned word = tile_words[tile][lane_index()];
     if (tile_starts[tile] < 0 || !__any_sync(kFullMask, word != 0)) continue;
-    int end = warp_inclusive_sum(__popc(word));
+    const int end = warp_inclusive_sum(__popc(word));
     const int count = __shfl_sync(kFullMask, end, kWarpSize - 1);
-    while (word != 0) {
-      const int last = kWarpSize - 1 - __clz(static_cast<int>(word));
-      list[--end] = static_cast<std::uint16_t>(lane_index() * kWarpSize + last);
-      word ^= 1U << last;
+    const int last_slot = (lane_index() + 1) * kWarpSize - 1;
+    for (std::uint16_t* next = list + end; word != 0;) {
+      const int skipped = __clz(static_cast<int>(word));
+      *--next = static_cast<std::uint16_t>(last_slot - skipped);
+      word ^= 0x80000000U >> skipped;
     }
     __syncwarp();  // the list is complete
 
