@@ -96,6 +96,7 @@ Scene courtyard(std::size_t gaussians, int width, int height) {
   constexpr double kPitchSine = 0.28;
   constexpr double kNearest = 0.2;
   const double focal = 0.75 * width;
+  const auto density = static_cast<double>(std::max<std::size_t>(gaussians, 100'000));
 
   Random random(4);
   std::vector<Bush> bushes(24);
@@ -113,7 +114,7 @@ Scene courtyard(std::size_t gaussians, int width, int height) {
     const double x = width / 2.0 + scale * place.x;
     const double y = height / 2.0 + scale * (kPitchCosine * below_eye - kPitchSine * place.z);
 
-    const double spacing = 0.5 * scale * std::sqrt(area / static_cast<double>(gaussians));
+    const double spacing = 0.9 * scale * std::sqrt(area / density);
     const auto radius = [&] {
       const double deviation = spacing * size_factor(random);
       return static_cast<int>(std::ceil(3.33 * std::sqrt(deviation * deviation + 0.3)));

@@ -10,7 +10,7 @@ namespace kwb::tiles {
 
 // A courtyard with bushes and a wall, as Gaussians seen from inside it. As in a trained scene,
 // about half are out of view, most of the rest cover a few tiles, a few cover hundreds, and their
-// order means nothing. More Gaussians describe the same surfaces, and so are smaller.
+// order means nothing. From 100,000 up, more Gaussians cover the same surfaces and so are smaller.
 Scene courtyard(std::size_t gaussians, int width, int height);
 
 // For tests: a small screen with any tile size, perhaps masked or with several cameras, and

@@ -171,7 +171,7 @@ TEST_CASE("the built-in input is the same everywhere" * doctest::skip(elsewhere(
   const Scene scene = courtyard(1000, 1920, 1080);
   std::int64_t radii = 0;
   for (const int radius : scene.radii) radii += radius;
-  CHECK(radii == 202'286);
+  CHECK(radii == 30'392);
 }
 
 }  // namespace kwb::tiles
