@@ -77,7 +77,7 @@ def test_bench_json_has_plain_names_and_no_trace_of_the_machine(knn, tmp_path):
         "bench", tmp_path / "line.npy", "--size", 50, "--variant=baseline", "--benchmark_out=b.json"
     )
     text = (tmp_path / "b.json").read_text()
-    saved = json.loads(text)
+    saved = json.loads(text, parse_constant=pytest.fail)  # NaN is not JSON
     runs = [run["name"] for run in saved["benchmarks"] if run["run_type"] == "iteration"]
     assert runs == ["baseline/total/scene-50"] * 9 + ["baseline/total/line"] * 9
     assert saved["context"]["backend"] == "cpu"

@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cmath>
 #include <ostream>
 #include <sstream>
 #include <string>
@@ -34,6 +35,12 @@ class PlainReporter : public benchmark::BenchmarkReporter {
     for (Run& run : renamed) {
       run.run_name.iterations.clear();
       run.run_name.time_type.clear();
+      // The variation of a counter that is always 0 is 0 / 0, and JSON has no NaN.
+      for (auto& [name, counter] : run.counters) {
+        if (!std::isfinite(counter.value)) counter.value = 0;
+      }
+      if (!std::isfinite(run.cpu_accumulated_time)) run.cpu_accumulated_time = 0;
+      if (!std::isfinite(run.real_accumulated_time)) run.real_accumulated_time = 0;
     }
     inner_.ReportRuns(renamed);
     out_.flush();
