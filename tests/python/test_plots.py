@@ -60,8 +60,8 @@ def test_roofline_measures_against_the_lower_roof(toy):
 def test_lane_maps_count_sectors_and_banks(toy):
     chapter = toy.chapter("toy")
     before, after = (axes.get_title("left") for axes in plots.lanes(chapter).axes)
-    assert "31 sectors, 12% of the bytes used" in before
-    assert "4 sectors, 97% of the bytes used" in after
+    assert "31 sectors in 31 cache lines, 12% of the bytes used" in before
+    assert "4 sectors in 1 cache line, 97% of the bytes used" in after
     shared = plots.lanes(chapter, [AccessChoice("staged")]).axes[0].get_title("left")
     assert "at most 2 words in one bank" in shared
     assert "no access of tree" in plots.lanes(chapter, [AccessChoice("tree", "", "b[j]")]).problem

@@ -14,6 +14,7 @@ from . import canvas
 from .canvas import Plot, explains_problems
 
 _LANES = 32
+_SECTORS_PER_LINE = 4
 _BANKS = 32
 _BANK_BYTES = 4
 
@@ -80,7 +81,8 @@ def _draw_sectors(axes: Axes, access: Access, width: int) -> str:
     axes.set_xlabel("sectors touched (32 bytes each; dotted: a gap)", fontsize=10)
     used = len({at + byte for _, at in _active(access) for byte in range(access.bytes)})
     share = used / (SECTOR_BYTES * len(sectors))
-    return f"{_counted(len(sectors), 'sector')}, {share:.0%} of the bytes used"
+    lines = _counted(len({sector // _SECTORS_PER_LINE for sector in sectors}), "cache line")
+    return f"{_counted(len(sectors), 'sector')} in {lines}, {share:.0%} of the bytes used"
 
 
 def _draw_banks(axes: Axes, access: Access) -> str:

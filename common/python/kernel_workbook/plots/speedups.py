@@ -96,8 +96,8 @@ def overview(book: Book, recordings: Sequence[Recording] | None = None) -> Plot:
     columns = min(len(recordings), 3)
     rows = -(-len(recordings) // columns)
     cards = " and ".join(dict.fromkeys(recording.card for recording in recordings))
-    title = f"Speed-up over the kernel as it shipped, step by step ({cards})"
-    plot = Plot(title, height=0.5 + 2.3 * rows, width=max(7, 3.7 * columns))
+    title = f"Speed-up over the baseline, step by step ({cards})"
+    plot = Plot(title, height=0.5 + 2.5 * rows, width=max(7, 3.7 * columns))
     for axes, recording in zip(plot.panels(len(recordings), columns), recordings, strict=True):
         about = book.chapter(recording.chapter).peers
         stage = TOTAL if recording.steps() else recording.stages[0]
@@ -109,10 +109,13 @@ def overview(book: Book, recordings: Sequence[Recording] | None = None) -> Plot:
         for row, gain in enumerate(gains):
             canvas.write_beside(axes, times(gain), max(gain, 1), row)
         canvas.name_rows(axes, [run.variant for run in steps])
+        for run, name in zip(steps, axes.get_yticklabels(), strict=True):
+            if run.variant == upstream:  # its bar may be too short to see
+                name.set_bbox({"facecolor": canvas.ORANGE, "linewidth": 0, "pad": 1.5})
         span = f"{significant(steps[0].ms)} to {significant(steps[-1].ms)} ms"
         axes.set_title(f"{recording.chapter}: {span}", fontsize=11, loc="left", weight="bold")
         _speedup_axis(axes, f"{recording.default_input}, stage {stage}", room=0.28)
-    key = {"the public change": canvas.ORANGE, "the steps beyond it": canvas.BLUE}
+    key = {"the public change": canvas.ORANGE, "the other steps": canvas.BLUE}
     handles = [Patch(color=colour, label=label) for label, colour in key.items()]
     if len(recordings) % columns:
         plot.legend(handles=handles, loc="center", bbox_to_anchor=(0.85, 0.5 / rows), frameon=False)
