@@ -114,7 +114,8 @@ class SiteBuilder:
         if path.suffix == ".ipynb":
             return notebooks.title_of(path)
         if path.suffix == ".md":
-            return prose.title_of(path.read_text(encoding="utf-8"), name)
+            title = prose.title_of(path.read_text(encoding="utf-8"), name)
+            return f"Lab: {title}" if path.match("labs/*/README.md") else title
         return name
 
     def _publish(self, path: Path) -> None:

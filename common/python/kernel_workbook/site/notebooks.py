@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from traitlets.config import Config
 
 from ..stored import ResultsError
 from . import code, prose
@@ -26,7 +28,7 @@ def title_of(path: Path) -> str:
 def render(path: Path, resolve: prose.Resolver) -> str:
     notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
     try:
-        NotebookClient(notebook, resources={"metadata": {"path": str(path.parent)}}).execute()
+        _execute(notebook, path.parent)
     except CellExecutionError as error:
         plain = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         raise ResultsError(f"{path.name} failed:\n{plain}") from None
@@ -39,6 +41,14 @@ def render(path: Path, resolve: prose.Resolver) -> str:
             parts.append(code.block(cell.source, "python"))
             parts += [_render_output(output, resolve) for output in cell.outputs]
     return "".join(parts)
+
+
+def _execute(notebook: nbformat.NotebookNode, folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as private:
+        # Through sockets in a private folder, so that no port is opened.
+        config = Config(KernelManager={"transport": "ipc", "ip": f"{private}/kernel"})
+        resources = {"metadata": {"path": str(folder)}}
+        NotebookClient(notebook, config=config, resources=resources).execute()
 
 
 def _render_output(output: Mapping[str, Any], resolve: prose.Resolver) -> str:
