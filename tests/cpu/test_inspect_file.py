@@ -81,7 +81,11 @@ def test_a_hazard_is_shown_saved_and_fails(source, monkeypatch, capfd):
     assert main(["main.cu", "-DVALUE=7", "--json", "out.json", "--", "overrun"]) == 1
     assert "fill.cuh:2: out_of_bounds in fill" in capfd.readouterr().out
     (hazard,) = json.loads((source.parent / "out.json").read_text())["hazards"]
-    assert (hazard["file"], hazard["other_file"], hazard["other_line"]) == ("fill.cuh", "main.cu", 12)
+    assert (hazard["file"], hazard["other_file"], hazard["other_line"]) == (
+        "fill.cuh",
+        "main.cu",
+        12,
+    )
 
 
 def test_run_only_reports_the_programs_failure(source, capfd):
@@ -113,3 +117,16 @@ def test_bad_usage_is_refused_and_loses_nothing(source, option):
         main([str(source), *(word.replace("SOURCE", str(source)) for word in option)])
     assert refusal.value.code == 2
     assert source.read_text() == PROGRAM
+
+
+def test_a_copy_belongs_to_the_line_that_makes_it(tmp_path):
+    (tmp_path / "copy.cu").write_text(
+        "namespace { struct P { float x, y, z; }; }\n"
+        "__device__ P at(const P* p, int n) {\n"
+        "  return threadIdx.x < n ? p[threadIdx.x] : P{};\n"
+        "}\n"
+        "__global__ void k(P* p) { if (at(p, 32).x > 0) __trap(); }\n"
+        "int main() { P* p; cudaMalloc(&p, 384); cudaMemset(p, 0, 384); k<<<1, 32>>>(p); }\n"
+    )
+    report = run_program(Toolchain.load().build([tmp_path / "copy.cu"], tmp_path)).report
+    assert [line["line"] for line in report["kernels"][0]["lines"]] == [3]

@@ -96,11 +96,13 @@ void* __real__Znam(size_t bytes);
     if (current_thread != nullptr) on_copy(KWB_CALLER, to, nullptr, bytes); \
     return __real_memset(to, byte, bytes);                                  \
   }
+// NOLINTBEGIN(bugprone-macro-parentheses): these are definitions
 #define KWB_ALLOCATION_HOOK(name)              \
   KWB_HOOK void* __wrap_##name(size_t bytes) { \
     on_allocation(KWB_CALLER);                 \
     return __real_##name(bytes);               \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 KWB_COPY_HOOK(__wrap_memcpy)
 KWB_COPY_HOOK(__wrap_memmove)
 KWB_COPY_HOOK(__tsan_memcpy)

@@ -51,6 +51,25 @@ std::vector<std::string> output_of(const std::string& command) {
   return lines;
 }
 
+// A copy constructor or an assignment, whose accesses belong to the line that copies. The compiler
+// places its own at the line of `struct`.
+bool is_copy(const std::string& signature) {
+  // The parameter's type may hold "(anonymous namespace)" too.
+  std::size_t parameters = signature.size();
+  for (int depth = 0; parameters > 0;) {
+    const char c = signature[--parameters];
+    depth += c == ')' ? 1 : c == '(' ? -1 : 0;
+    if (depth == 0) break;
+  }
+  const std::size_t open = signature.rfind("::", parameters);
+  if (open == std::string::npos || !signature.ends_with("&)")) return false;
+  const std::string name = signature.substr(open + 2, parameters - open - 2);
+  const std::string scope = signature.substr(0, open);
+  const std::string type = "::" + name;
+  return name == "operator=" || ("::" + scope).ends_with(type) ||
+         ("::" + scope).find(type + "<") != std::string::npos;
+}
+
 // For each address, addr2line prints it, and then a function and a FILE:LINE for each inlined call.
 void run_addr2line(const std::vector<std::uintptr_t>& addresses) {
   std::string command = fmt::format("addr2line -a -f -i -C -e /proc/{}/exe", getpid());
@@ -68,7 +87,7 @@ void run_addr2line(const std::vector<std::uintptr_t>& addresses) {
       const std::string& where = lines[at + 1];
       const std::size_t colon = where.rfind(':');
       const auto line = static_cast<int>(std::strtol(where.c_str() + colon + 1, nullptr, 10));
-      if (line > 0) {
+      if (line > 0 && !is_copy(symbol.function)) {
         symbol.places.push_back(
             {std::filesystem::path(where.substr(0, colon)).lexically_normal(), line});
       }

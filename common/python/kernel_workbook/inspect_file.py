@@ -36,7 +36,7 @@ _MISSING = [
         rf"error: there are no arguments to '({_CUDA_NAME})'",
         rf"error: (?:use of undeclared identifier|unknown type name) '({_CUDA_NAME})'",
         r"error: '(\w+)' is not a member of '(?:cub|cg|cooperative_groups)\b",
-        r"error: no (?:member|template|type) named '(\w+)' in namespace '(?:cub|cooperative_groups)",
+        r"error: no (?:member|template|type) named '(\w+)' in namespace '(?:cub|coop)",
         r"error: (?:impossible|invalid \w+|inconsistent operand) constraints? .*?(asm)",
         r"[Ee]rror: (?:no such|invalid) (instruction)",
     )
@@ -61,7 +61,7 @@ class Toolchain:
 
     @classmethod
     def load(cls, build_folder: Path | None = None) -> Toolchain:
-        """Reads a folder in which target kwb_runtime_observed is built; KWB_BUILD_DIR by default."""
+        """Reads a folder where kwb_runtime_observed is built; KWB_BUILD_DIR by default."""
         folder = build_folder or Path(os.environ.get("KWB_BUILD_DIR", "build"))
         try:
             lines = (folder / "cpu-toolchain.txt").read_text().splitlines()

@@ -270,8 +270,9 @@ struct Case {
   int blocks;
 };
 
-#define CASE(name, blocks) \
-  Case { #name, name < false>, name < true>, blocks }
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
+#define CASE(name, blocks) (Case{#name, name<false>, name<true>, blocks})
+// NOLINTEND(bugprone-macro-parentheses)
 const Case kCases[] = {CASE(read_before_fill, 1),    CASE(refill_before_read, 1),
                        CASE(volatile_sum, 1),        CASE(half_warp_sync, 1),
                        CASE(shuffle_for_barrier, 1), CASE(neighbouring_bytes, 1),
