@@ -6,6 +6,7 @@ PyTorch and CuPy are never imported here: whoever passes one of their arrays has
 import operator
 import sys
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -45,7 +46,11 @@ def _describe(library: str, device: int) -> str:
 
 
 def dtype_name(array: Any) -> str:
-    dtype = array.dtype
+    return _name_of(array.dtype)
+
+
+@cache  # NumPy takes microseconds to spell it
+def _name_of(dtype: Any) -> str:
     return dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
 
 
@@ -109,9 +114,8 @@ class Call:
         if self._library == "numpy":
             array = np.require(np.asarray(array), array.dtype.newbyteorder("="), ["C", "A"])
         elif self._library == "torch":
-            array = array.detach().resolve_neg().contiguous()
-            if array.data_ptr() % _ALIGNMENT:
-                array = array.clone()
+            if not array.is_contiguous() or array.is_neg() or array.data_ptr() % _ALIGNMENT:
+                array = array.detach().clone(memory_format=self._module.contiguous_format)
         elif not array.flags.c_contiguous or array.data.ptr % _ALIGNMENT:
             array = array.copy(order="C")
         self._held.append(array)
