@@ -64,6 +64,15 @@ __global__ void __launch_bounds__(32) increment(int& value) {
   atomicAdd(&value, outside_any_kernel[0]);
 }
 
+struct Counted {
+  explicit Counted(int* copies) : copies(copies) {}
+  Counted(const Counted& other) : copies(other.copies) { ++*copies; }
+  int* copies;
+  int own = 1;
+};
+
+__global__ void by_value(Counted counted, int* sum) { atomicAdd(sum, ++counted.own); }
+
 __global__ void shuffle_against_barrier(int* out) {
   if (threadIdx.x < 16) *out = __shfl_sync(0xffffffff, 1, 0);
   __syncthreads();
@@ -164,4 +173,12 @@ TEST_CASE("a kernel may take a reference, and keeps to its launch bounds") {
   increment<<<1, 33, 256>>>(*out.get());
   CHECK(cudaGetLastError() == cudaErrorLaunchOutOfResources);
   CHECK(out[0] == 32);
+}
+
+TEST_CASE("each thread gets an argument's bytes, without its copy constructor") {
+  const Ints out(2);
+  const Counted counted(out.get());
+  by_value<<<2, 32>>>(counted, out.get() + 1);
+  CHECK(out[0] == 1);  // the host's copy
+  CHECK(out[1] == 2 * 64);
 }

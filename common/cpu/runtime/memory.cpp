@@ -49,7 +49,17 @@ cudaError_t misuse(const char* message, const char* hint) {
   return record(cudaErrorInvalidValue);
 }
 
+void refuse_in_kernel() {
+  if (current_thread == nullptr) return;
+  fputs(
+      "The CPU backend does not support cudaMalloc or cudaFree in a kernel, or in the copying of a "
+      "deduced kernel's arguments.\n",
+      stderr);
+  current_block->fail(*current_thread, cudaErrorNotSupported);
+}
+
 cudaError_t release(void* pointer, bool pinned) {
+  refuse_in_kernel();
   if (pointer == nullptr) return cudaSuccess;
   {
     const std::scoped_lock lock(launch_mutex(), heap().mutex);
@@ -96,6 +106,7 @@ std::size_t memory_limit() {
 }
 
 cudaError_t allocate(void** pointer, size_t bytes, cudaMemoryType type) {
+  refuse_in_kernel();
   if (pointer == nullptr) return record(cudaErrorInvalidValue);
   *pointer = nullptr;
   if (bytes == 0) return cudaSuccess;

@@ -70,8 +70,34 @@ struct Reference {
   operator T&() const { return *pointer; }
   T* pointer;
 };
+
+// A card gets an object's bytes, and runs no copy constructor or destructor. The C++ ABI passes
+// such an object as the address of a copy that the caller owns, so that copy can be plain bytes.
 template <class T>
-using Passed = std::conditional_t<std::is_reference_v<T>, Reference<std::remove_reference_t<T>>, T>;
+struct Bitwise {
+  struct Bytes {
+    alignas(T) unsigned char bytes[sizeof(T)];
+  };
+  Bitwise(const T& object) { __builtin_memcpy(&stored, __builtin_addressof(object), sizeof(T)); }
+  operator Bytes() const { return stored; }
+  Bytes stored;
+};
+
+template <class T>
+struct Parameter {
+  using Stored = T;
+  using Received = T;
+};
+template <class T>
+struct Parameter<T&> {
+  using Stored = Reference<T>;
+  using Received = T&;
+};
+template <class T>
+requires(std::is_class_v<T> && !std::is_trivially_copy_constructible_v<T>) struct Parameter<T> {
+  using Stored = Bitwise<T>;
+  using Received = typename Bitwise<T>::Bytes&&;
+};
 
 // Launches a known function, so that NULL and {1, 2} convert as they do in a call.
 template <class ByName, class... Parameters>
@@ -79,8 +105,10 @@ struct ExactLauncher : DeducedLauncher<ByName> {
   void (*function)(Parameters...);
 
   void operator()(Parameters... arguments) const {
-    launch(this->shape, this->site, reinterpret_cast<const void*>(function), function,
-           Passed<Parameters>(arguments)...);
+    void* const address = reinterpret_cast<void*>(function);
+    launch(this->shape, this->site, address,
+           reinterpret_cast<void (*)(typename Parameter<Parameters>::Received...)>(address),
+           typename Parameter<Parameters>::Stored(arguments)...);
   }
 
   template <class... Arguments>
