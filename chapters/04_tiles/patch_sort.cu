@@ -12,7 +12,7 @@ namespace kwb::tiles {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-constexpr int kLoadsInFlight = 4;
+constexpr int kLoadsInFlight = 6;
 
 // Over depths from 0.2 to 20, a bin of the histogram is a quarter of a percent deep.
 constexpr int kHistogramBits = 11;
