@@ -1,5 +1,6 @@
 """Where time and memory go: by size, by stage, and in scratch."""
 
+import math
 from collections.abc import Sequence
 
 from ..book import REFERENCE_CARD, Chapter
@@ -25,6 +26,7 @@ def scaling(
     plot = Plot(f"{chapter.name}: time against size ({recording.card}, stage {stage})", height=4.6)
     (axes,) = plot.panels()
     limits = {}
+    fastest = math.inf
     for index, variant in enumerate(recording.ladder):
         runs = {
             n: run for name, n in sizes.items() if (run := recording.find(variant, stage, name))
@@ -33,12 +35,16 @@ def scaling(
             ms = [run.ms for run in runs.values()]
             shape = f"{canvas.marker(index)}-"
             axes.plot(list(runs), ms, shape, color=canvas.step_colour(index), ms=5, label=variant)
+            fastest = min(fastest, *ms)
             limits.update({size: recording.limit_ms(run) for size, run in runs.items()})
     if not limits:
         raise MissingResultsError(f"{chapter.name} has no stage '{stage}' on the {card}")
     if all(limits.values()):
         x, y = zip(*sorted(limits.items()), strict=True)
         axes.plot(x, y, "--", color=canvas.INK, lw=1, label="limit of the card's memory")
+        # At small sizes the limit is so far below that it would squash the steps together.
+        axes.set_yscale("log")
+        axes.set_ylim(bottom=max(min(y), min(fastest, max(y)) / 3) / 1.2)
     canvas.log_axis(axes, "x", f"size ({unit})")
     canvas.log_axis(axes, "y", "time (ms)")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)

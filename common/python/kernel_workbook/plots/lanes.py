@@ -32,8 +32,8 @@ def lanes(chapter: Chapter, choices: Sequence[AccessChoice] = ()) -> Plot:
 def lane_maps(accesses: Sequence[Access], title: str) -> Plot:
     if not accesses:
         raise MissingResultsError("there is no access to draw")
-    columns = min(len(accesses), 2)
-    plot = Plot(title, height=0.4 + 4.5 * -(-len(accesses) // columns))
+    columns = 2 if len(accesses) == 4 else min(len(accesses), 3)
+    plot = Plot(title, height=0.4 + 4.5 * -(-len(accesses) // columns), width=4.5 * columns)
     # One scale for all panels, so that their widths can be compared.
     width = max([8, *(len(_sectors(access)) for access in accesses if access.space == "global")])
     for axes, access in zip(plot.panels(len(accesses), columns), accesses, strict=True):
