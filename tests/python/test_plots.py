@@ -74,4 +74,5 @@ def test_pictures_of_inputs_count_what_the_contracts_count():
     assert "50% of them in the grid" in plots.birds_eye(voxels).title
     means, radii = np.array([[16.0, 16], [8, 8], [99, 99]]), np.array([4, 4, 0])
     assert "3 Gaussians make 5 pairs" in plots.splats(means, radii).title
+    assert "2.0 on average, 3 at most" in plots.tile_load(np.array([0, 1, 4]), (20, 16)).title
     assert "25.0% of the cells" in plots.charges(np.eye(4).reshape(4, 1, 4) * 64).title

@@ -5,7 +5,7 @@ Where results are missing or cannot be used, the figure says so and `problem` ho
 
 from .canvas import Plot
 from .costs import memory, scaling, stages
-from .inputs import birds_eye, builtin_input, charges, cloud, splats
+from .inputs import birds_eye, builtin_input, charges, cloud, splats, tile_load
 from .lanes import lane_maps, lanes
 from .roofline import roofline
 from .speedups import cards, overview, peers, speedups
@@ -27,4 +27,5 @@ __all__ = [
     "speedups",
     "splats",
     "stages",
+    "tile_load",
 ]

@@ -103,6 +103,18 @@ def splats(
     return plot
 
 
+def tile_load(offsets: Array, image: tuple[int, int] = (1920, 1080), tile: int = 16) -> Plot:
+    """The length of each tile's list on the first camera's screen, from the result's offsets."""
+    columns, rows = (-(-pixels // tile) for pixels in image)
+    load = np.diff(offsets[: rows * columns + 1]).reshape(rows, columns)
+    plot = Plot(f"The load of each tile: {load.mean():.1f} on average, {load.max():,} at most", 4.6)
+    (axes,) = plot.panels()
+    picture = axes.imshow(load, cmap="viridis", interpolation="nearest")
+    axes.set(xlabel="x (tiles)", ylabel="y (tiles)")
+    plot.colorbar(picture, ax=axes, label="Gaussians in the tile's list")
+    return plot
+
+
 def charges(charge_map: Array) -> Plot:
     """A map [time, rows, pads] in sixteenths of an ADC count: its busiest row, and occupancy."""
     occupancy = (charge_map > 0).mean(axis=0)
