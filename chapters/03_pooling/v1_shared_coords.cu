@@ -32,7 +32,8 @@ __global__ void scatter(Points points, Features features, Rows<float> pooled) {
     const float weight = features.weight(point);
     const float* row = features.row(point);
     for (int channel = lane; channel < pooled.channels; channel += kWarpSize) {
-      atomicAdd(pooled[cell] + channel, weight * row[channel]);
+      const float value = weight * row[channel];
+      atomicAdd(pooled[cell] + channel, value);
     }
   }
 }
