@@ -155,10 +155,10 @@ class PoolingProblem : public Problem {
     return half() ? sizeof(io::Half) : sizeof(float);
   }
 
-  // The peer's matrix may not be empty, nor have more entries than rows times columns.
+  // A pixel can reach one cell at several depths, so the peer's matrix repeats entries. cuSPARSE
+  // sums them, but writes out of bounds if they make a row longer than the matrix is wide.
   [[nodiscard]] bool suits_peer() const {
-    return points_ * channels_ > 0 && census_.kept_points <= cell_count(input_.shape, input_.grid) *
-                                                                 (frustum_.rows.size() / channels_);
+    return points_ * channels_ > 0 && census_.fullest_cell < frustum_.rows.size() / channels_;
   }
 
   [[nodiscard]] const Input& input_of(const Call& call) const {

@@ -79,6 +79,7 @@ Census take_census(const Frustum& frustum) {
   Census census;
   for (const int count : counts) {
     census.kept_points += count;
+    census.fullest_cell = std::max<std::size_t>(census.fullest_cell, count);
     census.filled_cells += count > 0 ? 1 : 0;
   }
   return census;

@@ -41,6 +41,7 @@ ReferenceGradients reference_backward(const Frustum& frustum,
 struct Census {
   std::size_t kept_points = 0;
   std::size_t filled_cells = 0;
+  std::size_t fullest_cell = 0;  // its points
 };
 Census take_census(const Frustum& frustum);
 

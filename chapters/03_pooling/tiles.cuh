@@ -105,14 +105,26 @@ struct alignas(8) Runs {
   unsigned kept;
   unsigned starts;
 
-  __device__ int first_row() const { return __ffs(static_cast<int>(starts)) - 1; }
-
-  // Removes the first run, and returns its rows.
-  __device__ unsigned take_first() {
-    starts &= starts - 1;
-    const unsigned rows = kept & (starts ^ (starts - 1)) & ~starts;
-    kept ^= rows;
-    return rows;
+  // Calls `visit(first_row, rows)` for each run.
+  template <class Vector, class Visit>
+  __device__ void for_each(Visit visit) const {
+    // On scattered voxels every run is one row. With single floats, testing 16 rows for each would
+    // cost more than its atomic; with a constant mask the tests compile away.
+    if (kWidth<Vector> == 1 && starts == kept) {
+#pragma unroll
+      for (int row = 0; row < kStripRows; ++row) {
+        if ((kept >> row & 1) != 0) visit(row, 1U << row);
+      }
+      return;
+    }
+    unsigned left = kept;
+    for (unsigned later = starts; later != 0;) {
+      const int first_row = __ffs(static_cast<int>(later)) - 1;
+      later &= later - 1;
+      const unsigned rows = left & (later ^ (later - 1)) & ~later;  // those before the next start
+      left ^= rows;
+      visit(first_row, rows);
+    }
   }
 };
 

@@ -82,16 +82,16 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor<Vector>)
 
   for (int depth = 0; depth < walk.depths; ++depth) {
     const int strip = depth * tiling.tile_walks + slot;
-    Runs runs = strips.runs[strip];
+    const Runs runs = strips.runs[strip];
     if constexpr (!Features::kFused) {
       const int top = walk.first_point + depth * tiling.depth_stride();
       held.load(features.row(top), stride, vector, runs.kept, read);
     }
-    while (runs.starts != 0) {
-      const int cell = strips.cells[runs.first_row()][strip];
-      const Vector sum = held.template sum_of<Features>(runs.take_first(), strips, strip);
+    runs.for_each<Vector>([&](int first_row, unsigned rows) {
+      const int cell = strips.cells[first_row][strip];
+      const Vector sum = held.template sum_of<Features>(rows, strips, strip);
       add_and_forget(as_vectors<Vector>(pooled[cell]) + vector, sum);
-    }
+    });
   }
 }
 

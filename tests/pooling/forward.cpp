@@ -119,6 +119,17 @@ TEST_CASE("all points in one voxel") {
   expect_pooled(frustum, {3060, 3060, 3060, 3060, 0, 0, 0, 0});
 }
 
+TEST_CASE("voxels in which no two neighbours share a cell") {
+  for (const int channels : {3, 4}) {
+    Frustum frustum = awkward_frustum({1, 1, 2, 21, 2, channels}, {7, 1, 1}, Form::kFused, 2);
+    for (std::size_t point = 0; point < frustum.depth.size(); ++point) {
+      frustum.voxels[3 * point] = static_cast<int>(point % 9);
+      frustum.voxels[3 * point + 1] = frustum.voxels[3 * point + 2] = 0;
+    }
+    test::check_variants(*make_problem(frustum));
+  }
+}
+
 TEST_CASE("any number of channels") {
   for (const int channels : {1, 3, 33, 80, 256}) check_awkward({2, 1, 2, 9, 2, channels});
   for (const int channels : {131, 516}) check_awkward({1, 1, 2, 3, 2, channels}, {2, 2, 1});
