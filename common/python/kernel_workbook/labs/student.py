@@ -73,6 +73,8 @@ def render(verdict: Verdict) -> str:
         details = [criterion.note] if criterion.note else []
         for problem in criterion.problems:
             details.append(problem.text)
+            if problem.reason == "cuda_error" and verdict.hazards:
+                details.append("CUDA names only the launch. The hazards below show the cause.")
             if problem.inputs:
                 inputs = textwrap.indent(problem.inputs, "  ")
                 details.append(f"This is the smallest failing input found:\n{inputs}")
