@@ -31,11 +31,11 @@ def test_the_warm_up_step_by_step(kwb, tmp_path):
 
     assert change("x[i] - shift", "x[i] + shift") == 1
     assert "Out of bounds" in kwb.out
-    assert "work/warmup.cu:11:" in kwb.out
+    assert "work/warmup.cu:12:" in kwb.out
     assert "30 of 100" in kwb.out
 
     assert change("    y[i] =", "    if (i < n) y[i] =") == 1
-    assert "4,096  work/warmup.cu:11:" in kwb.out
+    assert "4,096  work/warmup.cu:12:" in kwb.out
     assert "70 of 100" in kwb.out
 
     assert change("threadIdx.x * kItemsPerThread + item", "item * kBlockSize + threadIdx.x") == 0

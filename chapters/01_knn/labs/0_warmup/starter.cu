@@ -4,7 +4,8 @@ constexpr int kBlockSize = 64;
 constexpr int kItemsPerThread = 4;
 constexpr int kItemsPerBlock = kBlockSize * kItemsPerThread;
 
-__global__ void scale_and_shift(const float* x, float scale, float shift, float* y, int n) {
+__global__ void scale_and_shift(const float* x, float scale, float shift, float* y,
+                                [[maybe_unused]] int n) {
   const int first = blockIdx.x * kItemsPerBlock;
   for (int item = 0; item < kItemsPerThread; ++item) {
     const int i = first + threadIdx.x * kItemsPerThread + item;
