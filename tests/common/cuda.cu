@@ -11,7 +11,8 @@ namespace {
 TEST_CASE("a CUDA error becomes a plain sentence") {
   using doctest::Contains;
   CHECK_THROWS_WITH_AS(KWB_CHECK(cudaErrorNoDevice), "No GPU was found.", NoDevice);
-  CHECK_THROWS_WITH_AS(KWB_CHECK(cudaErrorInsufficientDriver), Contains("driver is too old"), NoDevice);
+  CHECK_THROWS_WITH_AS(KWB_CHECK(cudaErrorInsufficientDriver), Contains("driver is too old"),
+                       NoDevice);
   CHECK_THROWS_WITH_AS(KWB_CHECK(cudaErrorNoKernelImageForDevice), Contains("7.5"), NoDevice);
   CHECK_THROWS_WITH_AS(KWB_CHECK(cudaErrorMemoryAllocation), Contains("memory"), OutOfMemory);
   CHECK_THROWS_WITH_AS(KWB_CHECK(cudaErrorInvalidValue), Contains("at cuda.cu:"), DeviceError);

@@ -16,7 +16,8 @@ namespace {
 constexpr unsigned kSide = 8;
 
 __global__ void trace_hilbert_curve(Point* cells) {
-  cells[hilbert_key<3>(threadIdx)] = {static_cast<float>(threadIdx.x), static_cast<float>(threadIdx.y),
+  cells[hilbert_key<3>(threadIdx)] = {static_cast<float>(threadIdx.x),
+                                      static_cast<float>(threadIdx.y),
                                       static_cast<float>(threadIdx.z)};
 }
 
@@ -38,9 +39,11 @@ std::vector<int> curve_order(const std::vector<Point>& points) {
   };
   const DeviceBuffer<Point> device(points);
   Scratch scratch;
-  const CurveOrder order = sort_along_curve({device.data(), static_cast<int>(points.size())}, {}, scratch, nullptr);
+  const CurveOrder order =
+      sort_along_curve({device.data(), static_cast<int>(points.size())}, {}, scratch, nullptr);
   std::vector<int> indices;
-  for (const Sorted& sorted : download(reinterpret_cast<const Sorted*>(order.points.points), points.size())) {
+  for (const Sorted& sorted :
+       download(reinterpret_cast<const Sorted*>(order.points.points), points.size())) {
     indices.push_back(sorted.index);
   }
   return indices;
@@ -52,7 +55,8 @@ double share_of_short_steps(const std::vector<Point>& points) {
   const double limit = 3 / std::cbrt(static_cast<double>(points.size()));
   double short_steps = 0;
   for (std::size_t place = 1; place < order.size(); ++place) {
-    short_steps += exact_dist2(points[order[place - 1]], points[order[place]]) < limit * limit ? 1 : 0;
+    short_steps +=
+        exact_dist2(points[order[place - 1]], points[order[place]]) < limit * limit ? 1 : 0;
   }
   return short_steps / static_cast<double>(order.size());
 }
@@ -73,7 +77,8 @@ TEST_CASE("the curve's order is a permutation, with the points that are not fini
   const std::vector<Point> points = awkward_cloud(700, 2);
   std::vector<int> order = curve_order(points);
   CHECK(!all_finite(points[order.back()]));
-  CHECK(std::is_partitioned(order.begin(), order.end(), [&](int index) { return all_finite(points[index]); }));
+  CHECK(std::is_partitioned(order.begin(), order.end(),
+                            [&](int index) { return all_finite(points[index]); }));
   std::vector<int> all(points.size());
   std::iota(all.begin(), all.end(), 0);
   std::sort(order.begin(), order.end());
