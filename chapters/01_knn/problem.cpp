@@ -1,6 +1,6 @@
 #include "chapters/01_knn/problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,5 +1,5 @@
 // The exact and the approximate search for the nearest point, and their checks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

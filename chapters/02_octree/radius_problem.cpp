@@ -1,5 +1,5 @@
 // The radius search, and its check.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

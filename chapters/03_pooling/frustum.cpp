@@ -1,6 +1,6 @@
 #include "chapters/03_pooling/frustum.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/error.hpp"
 #include "common/io/array_files.hpp"

@@ -1,6 +1,6 @@
 #include "chapters/03_pooling/problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 #include <mutex>

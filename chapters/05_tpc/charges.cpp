@@ -1,6 +1,6 @@
 #include "chapters/05_tpc/charges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

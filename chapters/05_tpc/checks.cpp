@@ -1,6 +1,6 @@
 #include "chapters/05_tpc/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>

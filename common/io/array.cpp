@@ -1,6 +1,6 @@
 #include "common/io/array.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

@@ -1,6 +1,6 @@
 // How fast read_cloud is, from the page cache to centred floats, and how much memory it takes.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 

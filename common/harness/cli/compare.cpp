@@ -1,5 +1,5 @@
 // The `compare` command and its tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // From the command line to a command, and from an error to a message and an exit status.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <new>
 

@@ -1,6 +1,6 @@
 #include "common/harness/cli/handover.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

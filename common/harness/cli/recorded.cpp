@@ -1,6 +1,6 @@
 #include "common/harness/cli/recorded.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>

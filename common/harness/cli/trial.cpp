@@ -1,6 +1,6 @@
 #include "common/harness/cli/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <regex.h>
 
 #include <algorithm>

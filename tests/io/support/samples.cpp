@@ -1,6 +1,6 @@
 #include "tests/io/support/samples.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lzf.h>
 
 #include <algorithm>
