@@ -47,7 +47,8 @@ class Tidy:
         words = shlex.split(command.replace("-isystem ", "-isystem"))
         stand_ins = self.root / "common" / "cpu" / "include"
         own = [word for word in words if word.startswith(_SEARCH_FLAGS)]
-        return ["-std=c++20", "-w", f"-I{self.root}", *own, f"-isystem{stand_ins}"]
+        roots = [f"-I{self.root}", f"-I{self.build_dir / 'include'}"]
+        return ["-std=c++20", "-w", *roots, *own, f"-isystem{stand_ins}"]
 
     def _run(self, path: Path, flags: list[str]) -> str:
         config = f"--config-file={self.root / '.clang-tidy'}"

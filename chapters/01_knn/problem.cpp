@@ -31,8 +31,7 @@ class KnnProblem : public Problem {
         device_means_(add_output<float>(points_.size())) {}
 
   [[nodiscard]] std::string describe() const override {
-    const std::string all =
-        with_commas(points_.size()) + (points_.size() == 1 ? " point" : " points");
+    std::string all = with_commas(points_.size()) + (points_.size() == 1 ? " point" : " points");
     if (finite_ == points_.size()) return all;
     return fmt::format("{}, {} of them not finite", all, with_commas(points_.size() - finite_));
   }
