@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import resource
 import shutil
 import socket
@@ -145,3 +146,18 @@ def test_the_garden_takes_seconds_on_the_cpu_backend(knn, tmp_path):
     knn("run", garden.resolve(), "-o", "out")
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before < 10
     assert np.load(tmp_path / "out/mean_dist2.npy").mean() == pytest.approx(0.000815778, rel=1e-5)
+
+
+def test_long_work_shows_progress_on_a_terminal(program, tmp_path):
+    terminal, stderr = pty.openpty()
+    words = ["run", "--backend=cpu", "--variant=baseline", "--size=1000000", "-o", tmp_path]
+    with subprocess.Popen([program, *words], stdout=subprocess.DEVNULL, stderr=stderr) as process:
+        os.close(stderr)
+        shown = b""
+        try:
+            while b"%" not in shown:
+                shown += os.read(terminal, 100)
+        finally:
+            process.kill()
+            os.close(terminal)
+    assert b"on the CPU: " in shown
