@@ -80,8 +80,8 @@ std::optional<TextHeader> parse_text_header(std::string_view line) {
                       separator,
                       stems.size(),
                       {find_axis(stems, 0), find_axis(stems, 1), find_axis(stems, 2)}};
-    const auto missing =
-        std::count(header.columns.begin(), header.columns.end(), std::vector<std::size_t>{});
+    const auto missing = std::count_if(header.columns.begin(), header.columns.end(),
+                                       [](const auto& found) { return found.empty(); });
     if (missing <= 1) return header;
   }
   return std::nullopt;
