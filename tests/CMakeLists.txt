@@ -43,6 +43,30 @@ function(kwb_add_backend_tests name)
   endforeach()
 endfunction()
 
+# A test that runs the workbook's Python with the remaining arguments.
+function(kwb_add_python_test name label)
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${PROJECT_SOURCE_DIR}/tools/python.sh ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label}
+                       ENVIRONMENT KWB_BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()
+
+# `selection` is a module of the calling folder, or module::test.
+function(kwb_add_pytest name label selection)
+  kwb_add_python_test(${name} ${label}
+                      -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${selection})
+endfunction()
+
+# PREFIX-NAME for each test_NAME.py of the calling folder, so that they run side by side and can be
+# picked by name.
+function(kwb_add_pytest_modules prefix label)
+  file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py)
+  foreach(module IN LISTS modules)
+    string(REGEX REPLACE "^test_(.*)\\.py$" "${prefix}-\\1" name ${module})
+    kwb_add_pytest(${name} ${label} ${module})
+  endforeach()
+endfunction()
+
 get_property(chapters GLOBAL PROPERTY KWB_CHAPTERS)
 foreach(chapter IN LISTS chapters)
   file(GLOB has_tests CONFIGURE_DEPENDS ${chapter}/*.cpp)

@@ -13,10 +13,4 @@ target_link_libraries(test-cpu-backend PRIVATE kwb_doctest_main kwb_doctest)
 add_test(NAME cpu-backend COMMAND test-cpu-backend)
 set_tests_properties(cpu-backend PROPERTIES LABELS cpu TIMEOUT 300)
 
-foreach(module counts hazards inspect_file)
-  add_test(NAME cpu-${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND ${PROJECT_SOURCE_DIR}/tools/python.sh -m pytest -q -p no:cacheprovider
-                   ${CMAKE_CURRENT_SOURCE_DIR}/test_${module}.py)
-  set_tests_properties(cpu-${module} PROPERTIES SKIP_RETURN_CODE 77 LABELS observed
-                       ENVIRONMENT KWB_BUILD_DIR=${PROJECT_BINARY_DIR})
-endforeach()
+kwb_add_pytest_modules(cpu observed)
