@@ -15,7 +15,7 @@ DType parse_type(const Reader& reader, std::string_view word) {
     std::string_view c_name, sized_name;
     DType dtype;
   };
-  constexpr std::array<Type, 11> kTypes{{{"char", "int8", {'i', 1}},
+  constexpr std::array<Type, 12> kTypes{{{"char", "int8", {'i', 1}},
                                          {"uchar", "uint8", {'u', 1}},
                                          {"short", "int16", {'i', 2}},
                                          {"ushort", "uint16", {'u', 2}},
@@ -23,6 +23,7 @@ DType parse_type(const Reader& reader, std::string_view word) {
                                          {"uint", "uint32", {'u', 4}},
                                          {"", "int64", {'i', 8}},
                                          {"", "uint64", {'u', 8}},
+                                         {"bool", "", {'u', 1}},  // pyntcloud writes it
                                          {"half", "float16", {'f', 2}},
                                          {"float", "float32", {'f', 4}},
                                          {"double", "float64", {'f', 8}}}};

@@ -53,6 +53,12 @@ TEST_CASE("PLY: properties are read by name") {
         std::map<std::string, std::vector<double>>{{"red", {255, 7}}, {"y", {2, 5}}});
 }
 
+TEST_CASE("PLY: a bool takes one byte") {
+  const std::string row = kOnePointBytes + "\1";
+  const Cloud cloud = read_as("a.ply", binary_ply(2, "property bool is_green\n") + row + row);
+  CHECK(positions(cloud) == std::vector<Xyz>{{1, 2, 3}, {1, 2, 3}});
+}
+
 TEST_CASE("PLY: data beyond the count is never dropped in silence") {
   check_refusal("a.ply", ply("ascii", 1) + "1 2 3\n4 5 6\n", "line 9: there are more rows");
   CHECK(all_notes(read_as("a.ply", binary_ply(1) + kOnePointBytes + kOnePointBytes)) ==
