@@ -1,4 +1,5 @@
 // ASPRS LAS 1.0 to 1.4. Every point format starts with x, y and z as scaled 32-bit integers.
+#include <algorithm>
 #include <cmath>
 
 #include "common/base/text.hpp"
@@ -9,6 +10,7 @@ namespace kwb::io {
 namespace {
 
 // Places in the public header block.
+constexpr std::size_t kEncodingAt = 6;
 constexpr std::size_t kVersionAt = 24;
 constexpr std::size_t kDataOffsetAt = 96;
 constexpr std::size_t kFormatAt = 104;
@@ -16,11 +18,57 @@ constexpr std::size_t kRecordBytesAt = 105;
 constexpr std::size_t kCount32At = 107;
 constexpr std::size_t kScalesAt = 131;
 constexpr std::size_t kOffsetsAt = 155;
-constexpr std::size_t kHeaderBytes = 227;
-constexpr std::size_t kCount64At = 247;  // from version 1.4
+constexpr std::size_t kOldestHeaderBytes = 227;
+constexpr std::size_t kWaveformsAt = 227;        // from version 1.3
+constexpr std::size_t kExtendedRecordsAt = 235;  // this and the rest from version 1.4
+constexpr std::size_t kExtendedRecordCountAt = 243;
+constexpr std::size_t kCount64At = 247;
+constexpr std::size_t kUsedHeaderBytes = 255;
 
+constexpr int kHasWaveformsFlag = 0x02;
 constexpr int kCompressedFlags = 0xc0;
 constexpr std::size_t kShortestRecord = 20;
+
+bool has_waveforms(const std::string& header) {
+  return header[kVersionAt + 1] >= 3 && (header[kEncodingAt] & kHasWaveformsFlag) != 0;
+}
+
+// Fields that the file's version lacks are 0.
+std::string read_header(Reader& reader) {
+  if (reader.peek(4) != "LASF") reader.fail("this is not a LAS file: it does not start with LASF");
+  std::string header(reader.take(kOldestHeaderBytes));
+  if ((load<std::uint8_t>(&header[kFormatAt]) & kCompressedFlags) != 0) refuse_laz(reader);
+  if (header[kVersionAt] != 1) reader.fail("only LAS versions 1.x are read");
+  if (header[kVersionAt + 1] >= 4) {
+    header += reader.take(kUsedHeaderBytes - kOldestHeaderBytes);
+  } else if (has_waveforms(header)) {
+    header += reader.peek(sizeof(std::uint64_t));
+  }
+  header.resize(kUsedHeaderBytes);
+  return header;
+}
+
+std::uint64_t point_count(const Reader& reader, const std::string& header) {
+  const std::uint64_t count = load<std::uint32_t>(&header[kCount32At]);
+  const auto long_count = load<std::uint64_t>(&header[kCount64At]);
+  if (count != 0 && long_count != 0 && count != long_count) {
+    reader.fail("the header's two point counts differ: " + with_commas(count) + " and " +
+                with_commas(long_count));
+  }
+  return std::max(count, long_count);
+}
+
+// Where waveforms or extended records start, if the header puts any after the points.
+std::optional<std::uint64_t> trailer_start(const std::string& header, std::uint64_t data_offset) {
+  std::optional<std::uint64_t> first;
+  const auto consider = [&](std::size_t field) {
+    const auto start = load<std::uint64_t>(&header[field]);
+    if (start >= data_offset) first = std::min(start, first.value_or(start));
+  };
+  if (has_waveforms(header)) consider(kWaveformsAt);
+  if (load<std::uint32_t>(&header[kExtendedRecordCountAt]) > 0) consider(kExtendedRecordsAt);
+  return first;
+}
 
 }  // namespace
 
@@ -31,25 +79,8 @@ void refuse_laz(const Reader& reader) {
 }
 
 Coordinates parse_las(Reader& reader) {
-  if (reader.peek(4) != "LASF") reader.fail("this is not a LAS file: it does not start with LASF");
-  const std::string header(reader.take(kHeaderBytes));
-  if ((load<std::uint8_t>(&header[kFormatAt]) & kCompressedFlags) != 0) {
-    refuse_laz(reader);
-  }
-  if (header[kVersionAt] != 1) reader.fail("only LAS versions 1.x are read");
-
-  std::uint64_t count = load<std::uint32_t>(&header[kCount32At]);
-  const bool has_long_count = header[kVersionAt + 1] >= 4;
-  if (has_long_count) {
-    reader.skip(kCount64At - kHeaderBytes);
-    const auto long_count = load<std::uint64_t>(reader.take(8).data());
-    if (count != 0 && long_count != 0 && count != long_count) {
-      reader.fail("the header's two point counts differ: " + with_commas(count) + " and " +
-                  with_commas(long_count));
-    }
-    count = std::max(count, long_count);
-  }
-
+  const std::string header = read_header(reader);
+  const std::uint64_t count = point_count(reader, header);
   const std::size_t data_offset = load<std::uint32_t>(&header[kDataOffsetAt]);
   const std::size_t stride = load<std::uint16_t>(&header[kRecordBytesAt]);
   if (data_offset < reader.position()) reader.fail("the header puts the points inside itself");
@@ -62,6 +93,12 @@ Coordinates parse_las(Reader& reader) {
       reader.fail("the header's scales and offsets must be finite, and the scales not 0");
     }
   }
+  const std::optional<std::uint64_t> trailer = trailer_start(header, data_offset);
+  if (trailer && count > (*trailer - data_offset) / stride) {
+    reader.fail("the header declares " + with_commas(count) + " points, but leaves room for " +
+                with_commas((*trailer - data_offset) / stride) +
+                " before the records that follow them");
+  }
   reader.skip(data_offset - reader.position());
 
   constexpr DType kInt = dtype_of<std::int32_t>();
@@ -71,7 +108,7 @@ Coordinates parse_las(Reader& reader) {
       point[axis] = point[axis] * scale[axis] + offset[axis];
     }
   }
-  note_unread_bytes(reader, points);
+  if (trailer != reader.position()) note_unread_bytes(reader, points);
   return points;
 }
 

@@ -135,6 +135,27 @@ TEST_CASE("LAS: LAZ is named, under either extension") {
   check_refusal("a.LAZ", header, "laszip -i");
 }
 
+TEST_CASE("LAS: waveforms and extended records after the points are never taken for points") {
+  // Each file holds two points, then 100 bytes of records from byte 440.
+  const auto with_waveforms = [](int declared) {
+    return las_header(declared, 3).replace(6, 1, "\2").replace(227, 8, bytes_of(440L));
+  };
+  const auto with_records = [](int declared) {
+    return las_header(declared, 4).replace(235, 12, bytes_of(440L, 1));
+  };
+  const std::string data(140, 1);
+  for (const auto header : {+with_waveforms, +with_records}) {
+    const Cloud cloud = read_as("a.las", header(2) + data);
+    CHECK(cloud.points.size() == 2);
+    CHECK(cloud.notes.empty());
+    CHECK(all_notes(read_as("a.las", header(1) + data)).starts_with("Left 120 bytes unread"));
+    check_refusal("a.las", header(3) + data, "declares 3 points, but leaves room for 2");
+  }
+  // A place means nothing unless the header also says that something is there.
+  const std::string stale = las_header(7, 4).replace(227, 16, bytes_of(440L, 440L));
+  CHECK(read_as("a.las", stale + data).points.size() == 7);
+}
+
 TEST_CASE("LAS: refusals") {
   const auto patched = [](std::size_t at, const std::string& bytes) {
     return (las_header(1, 4) + std::string(40, 1)).replace(at, bytes.size(), bytes);
