@@ -184,4 +184,34 @@ TEST_CASE(".bin: the number of columns is assumed from the name, and reported") 
   check_refusal([&] { read_as("a.bin", floats, {.columns = 2}); }, "at least 3");
 }
 
+TEST_CASE(".bin: values that fit another number of columns are pointed out") {
+  // Points of a room in any order, then colours or other values from 0 to 255.
+  const auto room = [](int points, int columns) {
+    Random random(1);
+    std::string bytes;
+    for (int at = 0; at < points * columns; ++at) {
+      const int column = at % columns;
+      const double value = column < 3 ? 8 * column + random.uniform(0, 4) : random.uniform(0, 255);
+      bytes += bytes_of(static_cast<float>(value));
+    }
+    return bytes;
+  };
+  for (const int columns : {3, 5, 6, 7}) {
+    INFO(columns);
+    const std::string advice = "try --columns " + std::to_string(columns) + ".";
+    CHECK(all_notes(read_as("a.bin", room(1200, columns))).ends_with(advice));
+    check_refusal("a.bin", room(1201, columns), advice);
+    CHECK(read_as("a.bin", room(1200, columns), {.columns = 4}).notes.size() == 1);
+  }
+  CHECK(all_notes(read_as("a.pcd.bin", room(1200, 4))).ends_with("try --columns 4."));
+  CHECK(read_as("a.bin", room(1260, 4)).notes.size() == 1);
+  CHECK(read_as("a.pcd.bin", room(1260, 5)).notes.size() == 1);
+
+  std::string two_lasers;
+  for (int pair = 0; pair < 630; ++pair) {
+    two_lasers += bytes_of(5.0F, 1.0F, -2.0F, 0.0F, 40.0F, 8.0F, 1.0F, 0.0F);
+  }
+  CHECK(read_as("a.bin", two_lasers).notes.size() == 1);
+}
+
 }  // namespace kwb::io::test
