@@ -76,7 +76,7 @@ class Members {
   }
 
   Reader open_packed(const std::string& file) const {
-    const std::string name = input_.string() + ":" + file;
+    const std::string name = input_.string() + ":" + printable(file);
     const auto fail = [name](const std::string& problem) {
       throw InputError(name + ": " + problem + ".");
     };

@@ -100,8 +100,9 @@ class HeaderParser {
     constexpr std::uint64_t kLargest = std::numeric_limits<std::int64_t>::max();
     for (const std::size_t extent : extents) {
       if (extent == 0) continue;
-      if (total > kLargest / extent)
-        reader_.fail("the shape " + to_string(extents) + " is too large");
+      if (total > kLargest / extent) {
+        reader_.fail("the shape " + printable(to_string(extents)) + " is too large");
+      }
       total *= extent;
     }
     return std::count(extents.begin(), extents.end(), 0) > 0 ? 0 : total;

@@ -1,6 +1,7 @@
 #include "common/io/words.hpp"
 
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
@@ -73,9 +74,9 @@ double number_in_row(const Reader& reader, std::string_view word) {
   reader.fail_at_line(excerpt(word) + " is not a number");
 }
 
-std::string excerpt(std::string_view text) {
+std::string printable(std::string_view text) {
   constexpr std::size_t kLongest = 60;
-  std::string shown = "\"";
+  std::string shown;
   for (const char letter : text.substr(0, kLongest)) {
     if (is_blank(letter)) {
       shown += ' ';
@@ -83,7 +84,9 @@ std::string excerpt(std::string_view text) {
       shown += letter >= ' ' && letter <= '~' ? letter : '?';
     }
   }
-  return shown + (text.size() > kLongest ? "...\"" : "\"");
+  return text.size() > kLongest ? shown + "..." : shown;
 }
+
+std::string excerpt(std::string_view text) { return fmt::format("\"{}\"", printable(text)); }
 
 }  // namespace kwb::io

@@ -35,7 +35,10 @@ bool next_row(Reader& reader, std::vector<std::string_view>& words);
 // One of those words as a number, with a decimal point or comma. Fails at the line if it is none.
 double number_in_row(const Reader& reader, std::string_view word);
 
-// Text from a file, made short and safe to print, in quotes.
+// Text from a file, made short and safe to print.
+std::string printable(std::string_view text);
+
+// The same in quotes.
 std::string excerpt(std::string_view text);
 
 }  // namespace kwb::io

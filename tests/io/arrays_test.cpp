@@ -1,4 +1,6 @@
 // .npy and .npz files, and conversion between element types.
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
 
@@ -104,6 +106,15 @@ TEST_CASE("npz: a lone array is the cloud, but never stands in for another array
   const std::string archive = zip_of({{"arr_0.npy", kOnePoint}});
   CHECK(all_notes(read_as("a.npz", archive)) == "Took the only array, \"arr_0\".");
   check_refusal([&] { read_as("a.npz", archive, {.array_name = "queries"}); }, "no queries.npy");
+}
+
+TEST_CASE("a message shows a file's own text only in short, and without control characters") {
+  check_refusal("a.npz", zip_of({{"a\r\nb.npy", "junk"}}), "a.npz:a??b.npy: this is not");
+  check_refusal("a.npz", zip_of({{std::string(5000, 'n') + ".npy", "junk"}}),
+                "a.npz:" + std::string(60, 'n') + "...: this is not");
+  std::string extents;
+  for (int axis = 0; axis < 64; ++axis) extents += "10000000000000000000,";
+  check_refusal("a.npy", npy("'<f4'", fmt::format("({})", extents), ""), "0... is too large");
 }
 
 TEST_CASE("npz: no cut or flipped byte gives other points") {
