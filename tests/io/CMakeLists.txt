@@ -1,4 +1,5 @@
-add_library(kwb_io_test_support STATIC support/exercise.cpp support/samples.cpp)
+add_library(kwb_io_test_support STATIC
+  support/exercise.cpp support/samples.cpp support/temp_folder.cpp)
 target_include_directories(kwb_io_test_support SYSTEM PUBLIC ${KWB_LZF_INCLUDE} ${KWB_ZIP_INCLUDE})
 target_link_libraries(kwb_io_test_support PUBLIC kwb_io fmt::fmt)
 

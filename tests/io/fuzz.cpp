@@ -32,7 +32,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     if (*argc >= 3 && (*argv)[1] == "--format=" + std::string(format)) fuzzed_format = format;
   }
   if (fuzzed_format.empty()) {
-    std::cerr << "Usage: fuzz-io --format=ply|pcd|las|bin|npy|txt CORPUS [libFuzzer's flags]\n";
+    std::cerr << "Usage: fuzz-io --format=ply|pcd|las|bin|npy|npz|txt CORPUS [libFuzzer's flags]\n";
     std::exit(2);
   }
   write_seeds((*argv)[2]);

@@ -2,47 +2,12 @@
 
 #include <sys/wait.h>
 #include <unistd.h>
-#include <zip.h>
 
-#include <cstdlib>
-#include <fstream>
-#include <iterator>
 #include <ostream>
 
 #include "common/base/error.hpp"
 
 namespace kwb::io::test {
-
-namespace fs = std::filesystem;
-
-TempFolder::TempFolder() {
-  std::string pattern = fs::temp_directory_path() / "kwb-io-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw Error("Cannot make " + pattern + ".");
-  path_ = pattern;
-}
-
-TempFolder::~TempFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-fs::path TempFolder::write(const std::string& name, const std::string& bytes) const {
-  std::ofstream(path_ / name, std::ios::binary) << bytes;
-  return path_ / name;
-}
-
-std::map<std::string, std::string> TempFolder::contents() const {
-  std::map<std::string, std::string> all;
-  for (const auto& entry : fs::recursive_directory_iterator(path_)) {
-    std::string bytes = "folder";
-    if (!entry.is_directory()) {
-      std::ifstream stream(entry.path(), std::ios::binary);
-      bytes.assign(std::istreambuf_iterator<char>(stream), {});
-    }
-    all[entry.path().lexically_relative(path_)] = bytes;
-  }
-  return all;
-}
 
 Cloud read_as(const std::string& name, const std::string& bytes, const CloudOptions& options) {
   return read_cloud(TempFolder().write(name, bytes), options);
@@ -95,18 +60,6 @@ int in_child_process(const std::function<int()>& action) {
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-std::string zip_of(const std::map<std::string, std::string>& members, bool deflate) {
-  const TempFolder folder;
-  zip_t* const archive = zip_open((folder.path() / "zip").c_str(), ZIP_CREATE, nullptr);
-  for (const auto& [name, bytes] : members) {
-    zip_source_t* const source = zip_source_buffer(archive, bytes.data(), bytes.size(), 0);
-    const zip_int64_t index = zip_file_add(archive, name.c_str(), source, 0);
-    zip_set_file_compression(archive, index, deflate ? ZIP_CM_DEFLATE : ZIP_CM_STORE, 0);
-  }
-  REQUIRE(zip_close(archive) == 0);
-  return folder.contents().at("zip");
 }
 
 }  // namespace kwb::io::test

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <lzf.h>
+#include <zip.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <stdexcept>
 
 #include "common/io/scalar.hpp"
+#include "tests/io/support/temp_folder.hpp"
 
 namespace kwb::io::test {
 namespace {
@@ -228,6 +230,15 @@ Sample random_npy(Random& random) {
   return sample;
 }
 
+Sample random_npz(Random& random) {
+  Sample sample = random_npy(random);
+  const bool is_alone = random.chance(0.5);
+  std::map<std::string, std::string> members{{is_alone ? "arr_0.npy" : "points.npy", sample.bytes}};
+  if (!is_alone) members["queries.npy"] = random_npy(random).bytes;
+  sample.bytes = zip_of(members, random.chance(0.5));
+  return sample;
+}
+
 Sample random_text(Random& random) {
   Sample sample;
   sample.is_text = true;
@@ -278,6 +289,7 @@ Sample random_sample(std::string_view format, Random& random) {
   if (format == "las") return random_las(random);
   if (format == "bin") return random_bin(random);
   if (format == "npy") return random_npy(random);
+  if (format == "npz") return random_npz(random);
   return random_text(random);
 }
 
@@ -297,6 +309,18 @@ std::string npy_file(const std::string& dictionary, const std::string& data, int
   const auto length = static_cast<double>(dictionary.size() + 1);
   return "\x93NUMPY" + encode(version, {'u', 2}) + encode(length, {'u', version == 1 ? 2U : 4U}) +
          dictionary + "\n" + data;
+}
+
+std::string zip_of(const std::map<std::string, std::string>& members, bool deflate) {
+  const TempFolder folder;
+  zip_t* const archive = zip_open((folder.path() / "zip").c_str(), ZIP_CREATE, nullptr);
+  for (const auto& [name, bytes] : members) {
+    zip_source_t* const source = zip_source_buffer(archive, bytes.data(), bytes.size(), 0);
+    const zip_int64_t index = zip_file_add(archive, name.c_str(), source, 0);
+    zip_set_file_compression(archive, index, deflate ? ZIP_CM_DEFLATE : ZIP_CM_STORE, 0);
+  }
+  if (zip_close(archive) != 0) throw std::runtime_error(zip_strerror(archive));
+  return folder.contents().at("zip");
 }
 
 std::string las_header(std::uint64_t count, int minor, int stride, const Xyz& origin) {

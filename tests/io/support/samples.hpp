@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@
 namespace kwb::io::test {
 
 // Each is also a file extension.
-constexpr std::array<std::string_view, 6> kFormats{"ply", "pcd", "las", "bin", "npy", "txt"};
+constexpr std::array<std::string_view, 7> kFormats{"ply", "pcd", "las", "bin", "npy", "npz", "txt"};
 
 struct Sample {
   std::string bytes;
@@ -33,6 +34,9 @@ std::string bytes_of(T... values) {
 }
 
 std::string npy_file(const std::string& dictionary, const std::string& data, int version = 1);
+
+// A zip archive of `members`.
+std::string zip_of(const std::map<std::string, std::string>& members, bool deflate = true);
 
 // A version 1.`minor` header for points of `stride` bytes, in millimetres from `origin`.
 std::string las_header(std::uint64_t count, int minor = 2, int stride = 20, const Xyz& origin = {});
