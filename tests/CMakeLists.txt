@@ -11,6 +11,9 @@ target_compile_definitions(kwb_doctest PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 add_library(kwb_doctest_main STATIC fixture/main.cpp)
 target_link_libraries(kwb_doctest_main PUBLIC kwb_doctest)
 
+add_library(kwb_temp_folder STATIC fixture/temp_folder.cpp)
+target_link_libraries(kwb_temp_folder PUBLIC kwb_base)
+
 # A main() for programs that are linked with a backend: it skips them all where there is no GPU.
 add_library(kwb_backend_main OBJECT fixture/backend_main.cpp)
 add_library(kwb_fixture OBJECT fixture/fixture.cpp)
@@ -37,7 +40,7 @@ function(kwb_add_backend_tests name)
       target_link_libraries(${test} PRIVATE test_${name}_kernels_${backend})
     endif()
     target_link_libraries(${test} PRIVATE test_${name}_host kwb_fixture kwb_backend_main kwb_doctest
-                                          kwb_backend_${backend})
+                                          kwb_temp_folder kwb_backend_${backend})
     add_test(NAME ${name}-${backend} COMMAND ${test})
     set_tests_properties(${name}-${backend} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${backend})
   endforeach()

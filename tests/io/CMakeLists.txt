@@ -1,7 +1,6 @@
-add_library(kwb_io_test_support STATIC
-  support/exercise.cpp support/samples.cpp support/temp_folder.cpp)
+add_library(kwb_io_test_support STATIC support/exercise.cpp support/samples.cpp)
 target_include_directories(kwb_io_test_support SYSTEM PUBLIC ${KWB_LZF_INCLUDE} ${KWB_ZIP_INCLUDE})
-target_link_libraries(kwb_io_test_support PUBLIC kwb_io fmt::fmt)
+target_link_libraries(kwb_io_test_support PUBLIC kwb_io kwb_temp_folder fmt::fmt)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(test-io ${test_sources} support/files.cpp)

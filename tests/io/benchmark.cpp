@@ -2,7 +2,6 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -10,6 +9,7 @@
 
 #include "common/base/random.hpp"
 #include "common/io/cloud.hpp"
+#include "tests/fixture/temp_folder.hpp"
 #include "tests/io/support/samples.hpp"
 
 namespace kwb::io::test {
@@ -71,8 +71,8 @@ double memory_figure(const std::string& key) {
 
 void time_reading(benchmark::State& state, const Format& format) {
   const auto count = static_cast<std::size_t>(state.range(0));
-  const auto file =
-      std::filesystem::temp_directory_path() / fmt::format("kwb-{}-{}", getpid(), format.name);
+  const kwb::test::TempFolder folder;
+  const auto file = folder.path() / format.name;
   write_survey(file, format, count);
   std::ofstream("/proc/self/clear_refs") << "5";  // forgets the peak so far
   const double before = memory_figure("VmRSS:");
@@ -83,7 +83,6 @@ void time_reading(benchmark::State& state, const Format& format) {
   state.counters["MB"] = {megabytes, benchmark::Counter::kIsIterationInvariantRate};
   state.counters["peak_bytes_a_point"] =
       (memory_figure("VmHWM:") - before) / static_cast<double>(count);
-  std::filesystem::remove(file);
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 // How INPUT and the chapter's options become a problem.
-#include <unistd.h>
-
 #include "chapters/02_octree/chapter.hpp"
 #include "common/base/error.hpp"
 #include "common/io/array_files.hpp"
 #include "common/spatial/clouds.hpp"
+#include "tests/fixture/temp_folder.hpp"
 #include "tests/octree/support.hpp"
 
 namespace kwb::octree {
@@ -12,29 +11,19 @@ namespace {
 
 using Flags = std::map<std::string, std::string>;
 
-class Folder {
+class Folder : public test::TempFolder {
  public:
   Folder() {
-    io::write_arrays(path_, {{"points", cloud_array(in_a_row(3))},
-                             {"queries", cloud_array(on_x_axis({0, 0}))},
-                             {"radii", io::make_array(std::vector{0.5, 1.5}, {2})},
-                             {"one_radius", io::make_array(std::vector{0.5}, {1})}});
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    io::write_arrays(path(), {{"points", cloud_array(in_a_row(3))},
+                              {"queries", cloud_array(on_x_axis({0, 0}))},
+                              {"radii", io::make_array(std::vector{0.5, 1.5}, {2})},
+                              {"one_radius", io::make_array(std::vector{0.5}, {1})}});
   }
 
-  [[nodiscard]] std::string file(const std::string& name) const { return path_ / name; }
+  [[nodiscard]] std::string file(const std::string& name) const { return path() / name; }
   [[nodiscard]] std::unique_ptr<Problem> load(const std::string& name, Flags flags) const {
-    return chapter().load(path_ / name, Options(std::move(flags)));
+    return chapter().load(path() / name, Options(std::move(flags)));
   }
-
- private:
-  std::filesystem::path path_ =
-      std::filesystem::temp_directory_path() / ("kwb-octree-" + std::to_string(getpid()));
 };
 
 TEST_CASE_FIXTURE(Folder, "survey coordinates keep their precision, in one frame for both clouds") {

@@ -1,10 +1,9 @@
 // Shapes, files, and what is refused.
-#include <unistd.h>
-
 #include <ostream>
 #include <tuple>
 
 #include "common/io/array_files.hpp"
+#include "tests/fixture/temp_folder.hpp"
 #include "tests/pooling/support.hpp"
 
 namespace kwb::pooling {
@@ -21,30 +20,17 @@ std::vector<int> extents(const Shape& shape) {
   return {shape.batch, shape.cameras, shape.depths, shape.rows, shape.columns, shape.channels};
 }
 
-// A folder of arrays that removes itself.
-class Folder {
+class Folder : public test::TempFolder {
  public:
-  Folder(const std::string& name, const std::map<std::string, io::Array>& arrays)
-      : path_(std::filesystem::temp_directory_path() /
-              ("kwb-pooling-" + std::to_string(getpid()) + name)) {
-    io::write_arrays(path_, arrays);
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
+  explicit Folder(const std::map<std::string, io::Array>& arrays) {
+    io::write_arrays(path(), arrays);
   }
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::unique_ptr<Problem> load(
       std::map<std::string, std::string> options = {}) const {
     options["--grid"] = "3,2,1";
-    return test::chapter_under_test().load(path_, Options(options));
+    return test::chapter_under_test().load(path(), Options(options));
   }
-
- private:
-  std::filesystem::path path_;
 };
 
 Frustum small(Form form) { return awkward_frustum({2, 1, 3, 4, 5, 4}, {3, 2, 1}, form, 1); }
@@ -112,7 +98,7 @@ TEST_CASE("both forms, in both precisions, come back from files as they were") {
     for (const bool half : {false, true}) {
       Frustum saved = small(form);
       if (half) round_to_half(saved);
-      const Frustum read = read_frustum(Folder("forms", arrays_of(saved)).path(), saved.grid);
+      const Frustum read = read_frustum(Folder(arrays_of(saved)).path(), saved.grid);
       CHECK(extents(read.shape) == extents(saved.shape));
       CHECK((std::tie(read.form, read.precision) == std::tie(saved.form, saved.precision)));
       CHECK(read.voxels == saved.voxels);
@@ -125,16 +111,14 @@ TEST_CASE("both forms, in both precisions, come back from files as they were") {
 TEST_CASE("a folder must hold exactly one form") {
   auto arrays = arrays_of(small(Form::kFused));
   arrays["features"] = arrays_of(small(Form::kStored)).at("features");
-  expect_refusal([&] { std::ignore = Folder("both", arrays).load(); },
-                 {"has: features.npy depth.npy"});
+  expect_refusal([&] { std::ignore = Folder(arrays).load(); }, {"has: features.npy depth.npy"});
   arrays.erase("features");
   arrays.erase("context");
-  expect_refusal([&] { std::ignore = Folder("part", arrays).load(); }, {"has: depth.npy."});
+  expect_refusal([&] { std::ignore = Folder(arrays).load(); }, {"has: depth.npy."});
 }
 
 TEST_CASE("--grad gives gradients in the input's own shape, and must match the output") {
-  const Folder folder("grad",
-                      {{"voxels", io::make_array<std::int64_t>({2, 1, 0, 3, 0, 0}, {1, 2, 3})},
+  const Folder folder({{"voxels", io::make_array<std::int64_t>({2, 1, 0, 3, 0, 0}, {1, 2, 3})},
                        {"features", io::make_array<double>({7, 8}, {1, 2, 1})},
                        {"right", io::make_array<float>({1, 2, 3, 4, 5, 6}, {1, 2, 3, 1})},
                        {"turned", io::make_array<float>({1, 2, 3, 4, 5, 6}, {1, 3, 2, 1})}});

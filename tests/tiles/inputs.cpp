@@ -1,7 +1,6 @@
 // Files, options and the projection of splats.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 
@@ -9,6 +8,7 @@
 #include "chapters/04_tiles/projection.hpp"
 #include "common/base/error.hpp"
 #include "common/io/array_files.hpp"
+#include "tests/fixture/temp_folder.hpp"
 #include "tests/tiles/expect.hpp"
 
 namespace kwb::tiles {
@@ -16,23 +16,11 @@ namespace {
 
 using Flags = std::map<std::string, std::string>;
 
-class Folder {
+class Folder : public test::TempFolder {
  public:
-  Folder() {
-    std::string name = std::filesystem::temp_directory_path() / "kwb-tiles-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
-  }
-  ~Folder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-
   template <class T>
   void write(const std::string& name, const std::vector<T>& values, const io::Shape& shape) const {
-    io::write_arrays(path_, {{name, io::make_array(values, shape)}});
+    io::write_arrays(path(), {{name, io::make_array(values, shape)}});
   }
 
   // Each row is x y z, three logarithms of scale, and a quaternion.
@@ -45,14 +33,8 @@ class Folder {
     }
     text += "end_header\n";
     for (const std::string& row : rows) text += row + "\n";
-    io::write_text(path_ / "scene.ply", text);
-    return path_ / "scene.ply";
+    return TempFolder::write("scene.ply", text);
   }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
 };
 
 std::unique_ptr<Problem> load(const std::filesystem::path& input, const Flags& flags = {}) {

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <filesystem>
-#include <random>
 
 #include "chapters/05_tpc/chapter.hpp"
 #include "chapters/05_tpc/problem.hpp"
@@ -9,20 +7,16 @@
 #include "common/base/error.hpp"
 #include "common/io/array_files.hpp"
 #include "tests/fixture/fixture.hpp"
+#include "tests/fixture/temp_folder.hpp"
 
 namespace kwb::tpc {
 namespace {
 
-// A folder with charges.npy that removes itself.
-class InputFolder {
+class InputFolder : public test::TempFolder {
  public:
-  explicit InputFolder(const io::Array& charges) { io::write_arrays(path, {{"charges", charges}}); }
-  InputFolder(const InputFolder&) = delete;
-  InputFolder& operator=(const InputFolder&) = delete;
-  ~InputFolder() { std::filesystem::remove_all(path); }
-
-  const std::filesystem::path path = std::filesystem::temp_directory_path() /
-                                     ("kwb-tpc-" + std::to_string(std::random_device()()));
+  explicit InputFolder(const io::Array& charges) {
+    io::write_arrays(path(), {{"charges", charges}});
+  }
 };
 
 }  // namespace
@@ -39,7 +33,7 @@ TEST_CASE("a charge of 16384 or more is refused, with its position") {
 
 TEST_CASE("charges load from a folder or a file, as any integer type") {
   const InputFolder folder(io::make_array<std::int64_t>({0, 1, 2, 3, 4, 16383}, {3, 1, 2}));
-  for (const auto& input : {folder.path, folder.path / "charges.npy"}) {
+  for (const auto& input : {folder.path(), folder.path() / "charges.npy"}) {
     const Charges charges = load_charges(input);
     CHECK(charges.values == std::vector<Charge>{0, 1, 2, 3, 4, 16383});
     CHECK(charges.or_zero(2, 0, 0) == 4);
@@ -52,7 +46,7 @@ TEST_CASE("charges of another rank, type or range are refused") {
         io::make_array<int>({1, -2}, {1, 1, 2}), io::make_array<int>({1, 65537}, {1, 1, 2}),
         io::make_array<Charge>({}, {0, 1 << 20, 1 << 20})}) {
     const InputFolder folder(array);
-    CHECK_THROWS_AS(load_charges(folder.path), InputError);
+    CHECK_THROWS_AS(load_charges(folder.path()), InputError);
   }
 }
 

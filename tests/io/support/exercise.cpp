@@ -9,7 +9,7 @@
 #include "common/io/encoding.hpp"
 #include "common/io/formats.hpp"
 #include "common/io/npy.hpp"
-#include "tests/io/support/temp_folder.hpp"
+#include "tests/fixture/temp_folder.hpp"
 
 namespace kwb::io::test {
 namespace {
@@ -85,7 +85,7 @@ void exercise_conversions(Reader& reader) {
 // An archive is opened by its path. On the way, read_cloud looks at the first bytes.
 bool exercise_archive(std::string_view bytes) {
   constexpr std::size_t kBestDeflateRatio = 1032;
-  const TempFolder folder;
+  const kwb::test::TempFolder folder;
   const std::string file = folder.write("input.npz", std::string(bytes));
   refusal_of(file, [&] { find_array(file, "queries"); });
   const auto read = [&] { return read_cloud(file); };

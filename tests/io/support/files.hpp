@@ -9,9 +9,11 @@
 
 #include "common/io/cloud.hpp"
 #include "common/io/coordinates.hpp"
-#include "tests/io/support/temp_folder.hpp"
+#include "tests/fixture/temp_folder.hpp"
 
 namespace kwb::io::test {
+
+using kwb::test::TempFolder;
 
 // Reads `bytes` as a file called `name`.
 Cloud read_as(const std::string& name, const std::string& bytes, const CloudOptions& options = {});

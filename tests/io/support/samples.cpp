@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "common/io/scalar.hpp"
-#include "tests/io/support/temp_folder.hpp"
+#include "tests/fixture/temp_folder.hpp"
 
 namespace kwb::io::test {
 namespace {
@@ -312,7 +312,7 @@ std::string npy_file(const std::string& dictionary, const std::string& data, int
 }
 
 std::string zip_of(const std::map<std::string, std::string>& members, bool deflate) {
-  const TempFolder folder;
+  const kwb::test::TempFolder folder;
   zip_t* const archive = zip_open((folder.path() / "zip").c_str(), ZIP_CREATE, nullptr);
   for (const auto& [name, bytes] : members) {
     zip_source_t* const source = zip_source_buffer(archive, bytes.data(), bytes.size(), 0);
