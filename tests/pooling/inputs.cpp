@@ -1,8 +1,8 @@
 // Shapes, files, and what is refused.
-#include <ostream>
 #include <tuple>
 
 #include "common/io/array_files.hpp"
+#include "tests/fixture/messages.hpp"
 #include "tests/fixture/temp_folder.hpp"
 #include "tests/pooling/support.hpp"
 
@@ -10,10 +10,8 @@ namespace kwb::pooling {
 namespace {
 
 void expect_refusal(const std::function<void()>& work, const std::vector<std::string>& mentions) {
-  const std::string message = refusal(work);
-  for (const std::string& mention : mentions) {
-    CHECK_MESSAGE(message.find(mention) != std::string::npos, "'", message, "' lacks ", mention);
-  }
+  const std::string message = test::message_of<InputError>(work);
+  for (const std::string& mention : mentions) test::expect_in(message, mention);
 }
 
 std::vector<int> extents(const Shape& shape) {

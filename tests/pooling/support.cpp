@@ -20,13 +20,4 @@ std::vector<float> result_of(const Problem& problem, const Call& call, const std
   return io::values_as<float>(problem.results(call).at(name), name);
 }
 
-std::string refusal(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "";
-}
-
 }  // namespace kwb::pooling

@@ -34,7 +34,4 @@ struct Uploaded {
 std::vector<float> pooled_by(const Frustum& frustum, std::string_view variant);
 std::vector<float> result_of(const Problem& problem, const Call& call, const std::string& name);
 
-// The message of the InputError that `work` throws, or "" if it throws none.
-std::string refusal(const std::function<void()>& work);
-
 }  // namespace kwb::pooling

@@ -8,8 +8,12 @@
 
 #include "chapters/04_tiles/problem.hpp"
 #include "tests/fixture/fixture.hpp"
+#include "tests/fixture/messages.hpp"
 
 namespace kwb::tiles {
+
+using test::expect_in;
+using test::message_of;
 
 // Two rows of two tiles of 16 pixels.
 inline Scene four_tiles() { return {.width = 32, .height = 32}; }
@@ -53,20 +57,5 @@ inline void check_scene(Scene scene) {
   check_total(std::move(scene), test::chapter_under_test().variants);
 }
 inline void check_best(Scene scene) { check_total(std::move(scene), named({"best"})); }
-
-// The message of the error that `action` must throw.
-template <class Expected, class Action>
-std::string message_of(Action action) {
-  try {
-    action();
-  } catch (const Expected& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
-}
-
-inline void expect_in(const std::string& message, const std::string& words) {
-  CHECK_MESSAGE(message.find(words) != std::string::npos, message, " lacks: ", words);
-}
 
 }  // namespace kwb::tiles

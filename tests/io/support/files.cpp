@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "common/base/error.hpp"
+#include "tests/fixture/messages.hpp"
 
 namespace kwb::io::test {
 
@@ -29,17 +30,11 @@ std::string all_notes(const Cloud& cloud) {
 }
 
 std::string refusal(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
+  return kwb::test::message_of<InputError>(action);
 }
 
 void check_refusal(const std::function<void()>& action, const std::string& words) {
-  const std::string message = refusal(action);
-  CHECK_MESSAGE(message.find(words) != std::string::npos, message, " lacks: ", words);
+  kwb::test::expect_in(refusal(action), words);
 }
 
 void check_refusal(const std::string& name, const std::string& bytes, const std::string& words) {
