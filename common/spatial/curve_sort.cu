@@ -15,8 +15,8 @@ constexpr int kBlockSize = 256;
 // A radix sort takes four passes and a dozen launches whatever the count. Up to this many points
 // it is quicker to give each key a counter, while the counters are few enough to stay in L2.
 constexpr int kMostForCounting = 1 << 19;
-constexpr int kRadixFineBits = 31 - kSampleBits;  // the 32nd bit tells queries from points
 constexpr int kSpareCountingBits = 1;  // 2 to 4 keys a point, so that few points share one
+constexpr int kMostCountingBits = 20 + kSpareCountingBits;
 
 // The two clouds, numbered as one: the points, then the queries.
 struct BothClouds {
@@ -50,8 +50,32 @@ struct BothClouds {
   }
 };
 
+// A batch, numbered as one cloud. The sample is the top of the key.
+struct AllSamples {
+  CloudBatch clouds;
+  int sample_bits;
+  int fine_bits;
+
+  __host__ __device__ int count() const { return clouds.samples * clouds.count; }
+  [[nodiscard]] int key_bits() const { return sample_bits + kSampleBits + fine_bits; }
+
+  __device__ float4 at(int index) const {
+    return clouds.at(index / clouds.count, index % clouds.count);
+  }
+
+  __device__ std::uint32_t key(int index, const FittedCurve& curve) const {
+    const std::uint32_t sample = index / clouds.count;
+    return sample << (kSampleBits + fine_bits) | short_key(position(at(index)), curve, fine_bits);
+  }
+
+  [[nodiscard]] CurveOrder split(const float4* sorted, const std::uint32_t* keys) const {
+    return {.points = {sorted, count()}, .queries = {}, .point_keys = keys};
+  }
+};
+
 // Counts the points of each key, and tells each point how many came before it.
-__global__ void count_keys(BothClouds clouds, const FittedCurve* curve, int* counts,
+template <class Clouds>
+__global__ void count_keys(Clouds clouds, const FittedCurve* curve, int* counts,
                            KeyValues<std::uint32_t> keys_and_ranks) {
   const int index = thread_index();
   const unsigned lanes = __ballot_sync(kFullMask, index < clouds.count());
@@ -65,7 +89,8 @@ __global__ void count_keys(BothClouds clouds, const FittedCurve* curve, int* cou
   keys_and_ranks.values[index] = __shfl_sync(lanes, first, leader) + lower_lanes(same);
 }
 
-__global__ void scatter_by_key(BothClouds clouds, KeyValues<std::uint32_t> keys_and_ranks,
+template <class Clouds>
+__global__ void scatter_by_key(Clouds clouds, KeyValues<std::uint32_t> keys_and_ranks,
                                const int* starts, float4* sorted, std::uint32_t* sorted_keys) {
   const int index = thread_index();
   if (index >= clouds.count()) return;
@@ -75,8 +100,8 @@ __global__ void scatter_by_key(BothClouds clouds, KeyValues<std::uint32_t> keys_
   sorted_keys[place] = key;
 }
 
-CurveOrder counting_sort(BothClouds clouds, const FittedCurve* curve, Scratch& scratch,
-                         Stream stream) {
+template <class Clouds>
+CurveOrder counting_sort(Clouds clouds, const FittedCurve* curve, Scratch& scratch, Stream stream) {
   const int blocks = ceil_div(clouds.count(), kBlockSize);
   const std::size_t keys = std::size_t{1} << clouds.key_bits();
   auto* counts = scratch.take<int>(keys);
@@ -94,7 +119,8 @@ CurveOrder counting_sort(BothClouds clouds, const FittedCurve* curve, Scratch& s
   return clouds.split(sorted, sorted_keys);
 }
 
-__global__ void make_curve_keys(BothClouds clouds, const FittedCurve* curve,
+template <class Clouds>
+__global__ void make_curve_keys(Clouds clouds, const FittedCurve* curve,
                                 KeyValues<std::uint32_t> pairs) {
   const int index = thread_index();
   if (index >= clouds.count()) return;
@@ -102,13 +128,14 @@ __global__ void make_curve_keys(BothClouds clouds, const FittedCurve* curve,
   pairs.values[index] = index;
 }
 
-__global__ void gather_both(BothClouds clouds, const int* indices, float4* sorted) {
+template <class Clouds>
+__global__ void gather_clouds(Clouds clouds, const int* indices, float4* sorted) {
   const int place = thread_index();
   if (place < clouds.count()) sorted[place] = clouds.at(indices[place]);
 }
 
-CurveOrder radix_sort(BothClouds clouds, const FittedCurve* curve, Scratch& scratch,
-                      Stream stream) {
+template <class Clouds>
+CurveOrder radix_sort(Clouds clouds, const FittedCurve* curve, Scratch& scratch, Stream stream) {
   const int blocks = ceil_div(clouds.count(), kBlockSize);
   const auto pairs = take_pairs<std::uint32_t>(clouds.count(), scratch);
   const auto spare = take_pairs<std::uint32_t>(clouds.count(), scratch);
@@ -118,13 +145,14 @@ CurveOrder radix_sort(BothClouds clouds, const FittedCurve* curve, Scratch& scra
   KWB_CHECK_LAUNCH();
   const auto order =
       sort_pairs(pairs, spare, clouds.count(), 0, clouds.key_bits(), scratch, stream);
-  gather_both<<<blocks, kBlockSize, 0, stream>>>(clouds, order.values, sorted);
+  gather_clouds<<<blocks, kBlockSize, 0, stream>>>(clouds, order.values, sorted);
   KWB_CHECK_LAUNCH();
   return clouds.split(sorted, order.keys);
 }
 
-CurveOrder sort_both(BothClouds clouds, const FittedCurve* curve, Scratch& scratch, Stream stream) {
-  CurveOrder order = clouds.fine_bits == kRadixFineBits
+template <class Clouds>
+CurveOrder sort_clouds(Clouds clouds, const FittedCurve* curve, Scratch& scratch, Stream stream) {
+  CurveOrder order = clouds.key_bits() > kMostCountingBits
                          ? radix_sort(clouds, curve, scratch, stream)
                          : counting_sort(clouds, curve, scratch, stream);
   order.curve = curve;
@@ -132,12 +160,12 @@ CurveOrder sort_both(BothClouds clouds, const FittedCurve* curve, Scratch& scrat
   return order;
 }
 
-int choose_fine_bits(CloudView points, CloudView queries) {
-  const int count = points.count + queries.count;
-  if (count > kMostForCounting) return kRadixFineBits;
-  const int key_bits =
-      static_cast<int>(std::bit_width(static_cast<unsigned>(count))) + kSpareCountingBits;
-  return std::max(key_bits - kSampleBits - (queries.count > 0 ? 1 : 0), 1);
+int bits_of(int number) { return static_cast<int>(std::bit_width(static_cast<unsigned>(number))); }
+
+// `cloud_bits` of the key say which cloud a point is of.
+int choose_fine_bits(int count, int cloud_bits) {
+  if (count > kMostForCounting) return 32 - kSampleBits - std::max(cloud_bits, 1);
+  return std::max(bits_of(count) + kSpareCountingBits - kSampleBits - cloud_bits, 1);
 }
 
 }  // namespace
@@ -145,7 +173,8 @@ int choose_fine_bits(CloudView points, CloudView queries) {
 CurveOrder sort_along_curve(CloudView points, CloudView queries, Scratch& scratch, Stream stream) {
   if (points.count + queries.count == 0) return {};
   const FittedCurve* curve = fit_curve(points, scratch, stream);
-  return sort_both({points, queries, choose_fine_bits(points, queries)}, curve, scratch, stream);
+  const int fine_bits = choose_fine_bits(points.count + queries.count, queries.count > 0 ? 1 : 0);
+  return sort_clouds(BothClouds{points, queries, fine_bits}, curve, scratch, stream);
 }
 
 CurveOrder sort_queries(const CurveOrder& order, CloudView queries, Scratch& scratch,
@@ -155,11 +184,19 @@ CurveOrder sort_queries(const CurveOrder& order, CloudView queries, Scratch& scr
   both.queries = {};
   if (queries.count == 0) return both;
   // Alone, the queries are sorted as if they were the points, and need no bit to mark them.
-  const CurveOrder alone = sort_both({queries, {}, order.fine_bits}, order.curve, scratch, stream);
+  const CurveOrder alone =
+      sort_clouds(BothClouds{queries, {}, order.fine_bits}, order.curve, scratch, stream);
   both.queries = alone.points;
   both.query_keys = alone.point_keys;
   both.query_bit = 0;
   return both;
+}
+
+CurveOrder sort_batch(CloudBatch clouds, const FittedCurve* curve, Scratch& scratch,
+                      Stream stream) {
+  const int sample_bits = bits_of(clouds.samples - 1);
+  const int fine_bits = choose_fine_bits(clouds.samples * clouds.count, sample_bits);
+  return sort_clouds(AllSamples{clouds, sample_bits, fine_bits}, curve, scratch, stream);
 }
 
 }  // namespace kwb

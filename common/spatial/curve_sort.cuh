@@ -28,4 +28,22 @@ CurveOrder sort_along_curve(CloudView points, CloudView queries, Scratch& scratc
 CurveOrder sort_queries(const CurveOrder& order, CloudView queries, Scratch& scratch,
                         Stream stream);
 
+// Clouds as an array [samples, count]. With `lengths`, cloud s is the first lengths[s] of its row.
+struct CloudBatch {
+  const Point* points = nullptr;
+  int count = 0;
+  int samples = 1;
+  const int* lengths = nullptr;
+
+  // As a SortedCloud holds it.
+  __device__ float4 at(int sample, int index) const {
+    const bool exists = lengths == nullptr || index < lengths[sample];
+    return with_index(exists ? points[sample * count + index] : nowhere(), index);
+  }
+};
+
+// Sorts each cloud within its own row, all in the same launches. The result's `points` are all the
+// rows, of which there must be some.
+CurveOrder sort_batch(CloudBatch clouds, const FittedCurve* curve, Scratch& scratch, Stream stream);
+
 }  // namespace kwb

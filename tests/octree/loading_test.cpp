@@ -47,6 +47,14 @@ TEST_CASE_FIXTURE(Folder, "--radius is a number or a file") {
   check_offsets(file("radii.npy"), {0, 1, 3});
 }
 
+TEST_CASE_FIXTURE(Folder, "--k gives a row for each query, padded") {
+  const auto problem = load("", {{"--k", "4"}});
+  test::check_variants(*problem, [&](const Call& call) {
+    CHECK(problem->results(call).at("dist2").shape == io::Shape{2, 4});
+    CHECK(result<int>(*problem, call, "index") == std::vector{0, 1, 2, -1, 0, 1, 2, -1});
+  });
+}
+
 TEST_CASE_FIXTURE(Folder, "bad options are refused") {
   for (const char* radius : {"-1", "-1e-60", "nan", "wide", ""}) {
     CHECK_THROWS_AS((void)load("", {{"--radius", radius}}), InputError);
@@ -54,6 +62,8 @@ TEST_CASE_FIXTURE(Folder, "bad options are refused") {
   CHECK_THROWS_AS((void)load("", {{"--radius", file("one_radius.npy")}}), InputError);
   CHECK_THROWS_AS((void)load("", {{"--radius", file("missing.npy")}}), InputError);
   CHECK_THROWS_AS((void)load("", {{"--radius", "1"}, {"--approx", ""}}), InputError);
+  CHECK_THROWS_AS((void)load("", {{"--radius", "1"}, {"--k", "2"}}), InputError);
+  CHECK_THROWS_AS((void)load("", {{"--k", "65"}}), InputError);
   CHECK_THROWS_WITH_AS((void)load("points.npy", {}), doctest::Contains("--queries"), InputError);
   CHECK_THROWS_AS(chapter().builtin(10, Options(Flags{{"--queries", file("queries.npy")}})),
                   InputError);

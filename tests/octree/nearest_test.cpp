@@ -114,6 +114,15 @@ TEST_CASE("a tall tree is searched in 64 bytes of scratch for each point and que
   }
 }
 
+TEST_CASE("the last step is right with too many queries for a warp each" *
+          doctest::skip(test::observed())) {
+  CloudPair clouds = scan_pair(256 * multiprocessor_count() + 1);
+  clouds.points.resize(2000);
+  Scratch scratch;
+  test::check_variant(*make_nearest_problem(std::move(clouds)),
+                      find_variant(chapter().variants, "best"), scratch);
+}
+
 TEST_CASE("the steps from nearest_first on are right on a million points" *
           doctest::skip(test::without_gpu())) {
   const auto problem = make_nearest_problem(scan_pair(1'000'000));

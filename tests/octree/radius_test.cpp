@@ -1,4 +1,5 @@
 // The radius search.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -36,12 +37,47 @@ TEST_CASE("each query has its own radius") {
   check_hits({in_a_row(3), on_x_axis({0, 0})}, {0.5F, 1.5F}, {0, 1, 3}, {0, 0, 1});
 }
 
-TEST_CASE("the ends are included, and nothing beyond them") {
-  check_hits({{{3, 4, 0}}, on_x_axis({0, 0})}, {5, std::nextafter(5.0F, 0.0F)}, {0, 1, 1}, {0});
-  // In floats these squares round to 1, underflow to 0 and overflow to infinity.
-  check_hits({{{1, 1e-5F, 0}}, on_x_axis({0})}, {1}, {0, 0}, {});
-  check_hits({on_x_axis({1e-30F, 0}), on_x_axis({0})}, {0}, {0, 1}, {1});
+TEST_CASE("the ends are included, and nothing beyond the margin") {
+  // A float near 5 has steps of 2^-21, so the margin is five of them.
+  check_hits({{{3, 4, 0}}, on_x_axis({0, 0, 0})}, {5, 5 - 0x4p-21F, 5 - 0x5p-21F}, {0, 1, 2, 2},
+             {0, 0});
+  check_hits({on_x_axis({0x1.1p-74F, 0x1p-74F, 0}), on_x_axis({0})}, {0}, {0, 2}, {1, 2});
+  // In floats these squares overflow to infinity.
   check_hits({on_x_axis({1e35F, 1e25F}), on_x_axis({0})}, {1e30F}, {0, 1}, {1});
+}
+
+TEST_CASE("the root of a reported squared distance reaches its point, at any scale") {
+  constexpr int kCount = 200;
+  for (const float scale : {1.0F, 1e-21F, 1e-30F, 1e30F}) {
+    const auto scaled = [&](int seed) {
+      std::vector<Point> cloud = uniform_cloud(kCount, seed);
+      for (Point& point : cloud) point = {point.x * scale, point.y * scale, point.z * scale};
+      return cloud;
+    };
+    std::vector<Point> places = scaled(2);
+    places.back().x = kNan;  // its radius is NaN too, and is not looked at
+    const DeviceBuffer<Point> points(scaled(1));
+    const DeviceBuffer<Point> queries(places);
+    const DeviceBuffer<int> index(kCount);
+    const DeviceBuffer<float> dist2(kCount);
+    Scratch scratch;
+    nearest({points.data(), kCount}, {queries.data(), kCount}, {index.data(), dist2.data()},
+            scratch);
+    std::vector<float> roots = dist2.to_host();
+    for (float& root : roots) root = std::sqrt(root);
+
+    const DeviceBuffer<float> radii(roots);
+    Hits hits;
+    radius_search_each({points.data(), kCount}, {queries.data(), kCount}, radii.data(), hits,
+                       scratch);
+    const auto nearest_points = index.to_host();
+    const auto offsets = hits.offsets.to_host();
+    const auto found = hits.index.to_host();
+    for (int query = 0; query < kCount - 1; ++query) {
+      CHECK(std::binary_search(found.begin() + offsets[query], found.begin() + offsets[query + 1],
+                               nearest_points[query]));
+    }
+  }
 }
 
 TEST_CASE("no points, no queries, and what is not finite give no hits") {
@@ -51,7 +87,8 @@ TEST_CASE("no points, no queries, and what is not finite give no hits") {
 }
 
 TEST_CASE("a result is never cut short, and is ascending at any length") {
-  for (const int count : {511, 512, 513, 1024, test::without_gpu() ? 2500 : 300'001}) {
+  for (const int count :
+       {32, 33, 65, 129, 257, 512, 513, 1024, test::without_gpu() ? 2500 : 300'001}) {
     check_hits({uniform_cloud(count, 1), in_a_row(1)}, {2}, {0, count}, first_indices(count));
   }
 }
@@ -68,8 +105,8 @@ TEST_CASE("a radius search matches the reference on awkward input") {
 
 TEST_CASE("a radius search matches the fast reference on a scene" *
           doctest::skip(test::observed())) {
-  test::check_variants(
-      *make_radius_problem(scan_pair(test::without_gpu() ? 5'000 : 50'000), {0.2F}));
+  // Enough queries to be sorted, and for a warp to take several.
+  test::check_variants(*make_radius_problem(scan_pair(40'000), {0.1F}));
 }
 
 TEST_CASE("a negative or NaN radius is refused, and the last result stays") {

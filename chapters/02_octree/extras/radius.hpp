@@ -1,19 +1,11 @@
 #pragma once
 
-#include <any>
-
-#include "chapters/02_octree/octree.hpp"
+#include "chapters/02_octree/extras/forest.hpp"
 
 namespace kwb::octree {
 
-// each[q] for query q; without `each`, `all` for every query.
-struct Radii {
-  float all = 0;
-  const float* each = nullptr;
-};
-
-// The radius search of octree.hpp, in a tree from build_octree().
-void find_within(const std::any& tree, Cloud queries, Radii radii, Hits& hits, Scratch& scratch,
+// radius_search_in_batch() of octree.hpp.
+void find_within(const std::any& forest, Batch queries, Within within, Hits& hits, Scratch& scratch,
                  Stream stream);
 
 }  // namespace kwb::octree

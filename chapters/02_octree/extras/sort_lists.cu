@@ -1,37 +1,49 @@
 #include "chapters/02_octree/extras/sort_lists.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "common/cuda/check.cuh"
-#include "common/cuda/warp.cuh"
+#include "common/cuda/warp_sort.cuh"
 
 namespace kwb::octree {
 namespace {
 
 constexpr int kSortBlockSize = 256;
 constexpr int kSortsPerMultiprocessor = 8;
-// A longer list has work for every thread of a block at each step of the sorting network.
-constexpr int kLongestShortList = 2 * kSortBlockSize;
+constexpr int kLongestShortList = 16 * kWarpSize;
+// Several, so that their offsets are one load and the empty ones cost little.
+constexpr int kListsPerWarp = 8;
 
-// Shell sort, a thread for each list.
+// In registers, and in the fewest of them that hold the list.
+template <int kItems = 1>
+__device__ void sort_short_list(int* item, int length) {
+  if constexpr (kItems * kWarpSize < kLongestShortList) {
+    if (length > kItems * kWarpSize) return sort_short_list<2 * kItems>(item, length);
+  }
+  int keys[kItems];
+  for (int nth = 0; nth < kItems; ++nth) {
+    const int place = nth * kWarpSize + lane_index();
+    keys[nth] = place < length ? item[place] : INT_MAX;
+  }
+  warp_sort<kItems * kWarpSize>(keys);
+  for (int nth = 0; nth < kItems; ++nth) {
+    const int place = nth * kWarpSize + lane_index();
+    if (place < length) item[place] = keys[nth];
+  }
+}
+
 __global__ void sort_short_lists(int* items, const std::int64_t* offsets, int lists) {
-  const int list = thread_index();
-  if (list >= lists) return;
-  int* const item = items + offsets[list];
-  const int length = static_cast<int>(offsets[list + 1] - offsets[list]);
-  if (length > kLongestShortList) return;
-
-  int gap = 1;
-  while (3 * gap + 1 < length) gap = 3 * gap + 1;
-  for (; gap > 0; gap /= 3) {
-    for (int next = gap; next < length; ++next) {
-      const int value = item[next];
-      int place = next;
-      for (; place >= gap && item[place - gap] > value; place -= gap) {
-        item[place] = item[place - gap];
-      }
-      item[place] = value;
-    }
+  const int warp = static_cast<int>(blockIdx.x) * (kSortBlockSize / kWarpSize) + warp_index();
+  const int list = warp * kListsPerWarp + lane_index();
+  const bool has_list = lane_index() < kListsPerWarp && list < lists;
+  const std::int64_t begin = has_list ? offsets[list] : 0;
+  const int length = has_list ? static_cast<int>(offsets[list + 1] - begin) : 0;
+  unsigned unsorted = __ballot_sync(kFullMask, length > 1 && length <= kLongestShortList);
+  while (unsorted != 0) {
+    const int owner = pop_lane(unsorted);
+    sort_short_list(items + __shfl_sync(kFullMask, begin, owner),
+                    __shfl_sync(kFullMask, length, owner));
   }
 }
 
@@ -50,12 +62,24 @@ __device__ void order_pairs(int* item, int length, int flip) {
   __syncthreads();  // the next step pairs the items differently
 }
 
-// Bitonic sort, a block for each list. In this form every pair is put in ascending order, so a list
-// of any length behaves as if it were padded with infinities.
+// The same network as warp_sort(), in global memory and with a block for each list. Every pair is
+// put in ascending order, so a list of any length behaves as if it were padded with infinities.
 __global__ void sort_long_lists(int* items, const std::int64_t* offsets, int lists) {
-  for (int list = static_cast<int>(blockIdx.x); list < lists; list += static_cast<int>(gridDim.x)) {
+  const auto length_of = [&](int list) {
+    return static_cast<int>(offsets[list + 1] - offsets[list]);
+  };
+  const auto blocks = static_cast<int>(gridDim.x);
+  // Usually no list is long, so the threads first look at one each.
+  bool has_work = false;
+  for (int list = static_cast<int>(threadIdx.x * gridDim.x + blockIdx.x); list < lists;
+       list += blocks * kSortBlockSize) {
+    has_work |= length_of(list) > kLongestShortList;
+  }
+  if (__syncthreads_or(has_work) == 0) return;
+
+  for (int list = static_cast<int>(blockIdx.x); list < lists; list += blocks) {
     int* const item = items + offsets[list];
-    const int length = static_cast<int>(offsets[list + 1] - offsets[list]);
+    const int length = length_of(list);
     if (length <= kLongestShortList) continue;
     for (int sorted_run = 1; sorted_run < length; sorted_run *= 2) {
       order_pairs(item, length, 2 * sorted_run - 1);
@@ -68,8 +92,9 @@ __global__ void sort_long_lists(int* items, const std::int64_t* offsets, int lis
 
 void sort_lists(int* items, const std::int64_t* offsets, int lists, Stream stream) {
   if (lists == 0) return;
-  sort_short_lists<<<ceil_div(lists, kSortBlockSize), kSortBlockSize, 0, stream>>>(items, offsets,
-                                                                                   lists);
+  constexpr int kBlockLists = kSortBlockSize / kWarpSize * kListsPerWarp;
+  sort_short_lists<<<ceil_div(lists, kBlockLists), kSortBlockSize, 0, stream>>>(items, offsets,
+                                                                                lists);
   KWB_CHECK_LAUNCH();
   const int blocks = std::min(lists, kSortsPerMultiprocessor * multiprocessor_count());
   sort_long_lists<<<blocks, kSortBlockSize, 0, stream>>>(items, offsets, lists);

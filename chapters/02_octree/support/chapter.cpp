@@ -28,10 +28,12 @@ float parse_radius(const Options& options, const std::string& text) {
 
 std::unique_ptr<Problem> in_chosen_mode(CloudPair clouds, const Options& options) {
   const std::optional<std::string> radius = options.text("--radius");
-  if (options.has("--approx")) {
-    if (radius) throw InputError("--approx and --radius are different searches: give one of them.");
-    return make_approx_problem(std::move(clouds));
+  const std::optional<int> k = options.integer("--k", 1, kMostNeighbours);
+  if (options.has("--approx") + radius.has_value() + k.has_value() > 1) {
+    throw InputError("--approx, --k and --radius are different searches: give one of them.");
   }
+  if (options.has("--approx")) return make_approx_problem(std::move(clouds));
+  if (k) return make_k_nearest_problem(std::move(clouds), *k);
   if (!radius) return make_nearest_problem(std::move(clouds));
   std::vector<float> radii = radius->ends_with(".npy")
                                  ? read_radii(*radius, clouds.queries.size())
@@ -67,9 +69,10 @@ std::unique_ptr<Problem> awkward(std::size_t size, std::uint64_t seed) {
 const Chapter& chapter() {
   static const Chapter octree{
       .name = "octree",
-      .summary = "For each query, the nearest point of a cloud, or all points within a radius.",
+      .summary = "For each query, the nearest points of a cloud, or all points within a radius.",
       .variants = variants<Operation>(),
       .options = {{"--queries", "FILE", "The cloud of queries (default: INPUT's queries.npy)"},
+                  {"--k", "N", "Find the N nearest points, up to 64"},
                   {"--radius", "R|FILE.npy",
                    "Find all points within R, or within each query's own radius"},
                   {"--approx", "", "Scan only the nearest leaf, and report the recall"},

@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "chapters/02_octree/extras/radius.hpp"
-#include "chapters/02_octree/kernels/tree.hpp"
+#include "chapters/02_octree/support/arguments.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/harness/variant.hpp"
@@ -11,23 +10,10 @@
 namespace kwb::octree {
 namespace {
 
-void require_array(const void* array, std::size_t count, const std::string& name) {
-  require_count(count, name);
-  if (count > 0 && array == nullptr) throw InputError("The pointer to the " + name + " is null.");
-}
-
 void require_queries(Cloud queries, Answers answers) {
   require_array(queries.points, queries.count, "queries");
   require_array(answers.index, queries.count, "indices");
   require_array(answers.dist2, queries.count, "squared distances");
-}
-
-void search_radii(Cloud cloud, Cloud queries, Radii radii, Hits& hits, Scratch& scratch,
-                  Stream stream) {
-  require_array(cloud.points, cloud.count, "points");
-  require_array(queries.points, queries.count, "queries");
-  scratch.rewind();
-  find_within(build_octree(cloud, scratch, stream), queries, radii, hits, scratch, stream);
 }
 
 }  // namespace
@@ -71,14 +57,15 @@ void approx_nearest(Cloud cloud, Cloud queries, Answers answers, Scratch& scratc
 
 void radius_search(Cloud cloud, Cloud queries, float radius, Hits& hits, Scratch& scratch,
                    Stream stream) {
-  if (!(radius >= 0)) throw InputError("The radius is negative or NaN.");
-  search_radii(cloud, queries, {.all = radius}, hits, scratch, stream);
+  radius_search_in_batch({cloud.points, cloud.count}, {queries.points, queries.count},
+                         {.radius = radius}, hits, scratch, stream);
 }
 
 void radius_search_each(Cloud cloud, Cloud queries, const float* radii, Hits& hits,
                         Scratch& scratch, Stream stream) {
   require_array(radii, queries.count, "radii");
-  search_radii(cloud, queries, {.each = radii}, hits, scratch, stream);
+  radius_search_in_batch({cloud.points, cloud.count}, {queries.points, queries.count},
+                         {.radii = radii}, hits, scratch, stream);
 }
 
 Searcher::Searcher(Cloud cloud, Stream stream, std::string_view variant)

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "chapters/02_octree/extras/radius.hpp"
-#include "chapters/02_octree/kernels/tree.hpp"
 #include "chapters/02_octree/support/reference.hpp"
 #include "chapters/02_octree/support/search_problem.hpp"
 #include "common/base/error.hpp"
@@ -33,7 +32,7 @@ class RadiusProblem : public SearchProblem {
                                    one_for_all() ? "" : " of query " + with_commas(query),
                                    radii_[query]));
     }
-    device_radii_ = one_for_all() ? Radii{.all = radii_.front()} : Radii{.each = add_input(radii_)};
+    within_ = one_for_all() ? Within{.radius = radii_.front()} : Within{.radii = add_input(radii_)};
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -61,11 +60,11 @@ class RadiusProblem : public SearchProblem {
 
  protected:
   std::any build(const Call& call) override {
-    return build_octree(device_points(), call.scratch, call.stream);
+    return build_forest(as_batch(device_points()), call.scratch, call.stream);
   }
 
   void search(const std::any& tree, const Call& call) override {
-    find_within(tree, device_queries(), device_radii_, hits_, call.scratch, call.stream);
+    find_within(tree, as_batch(device_queries()), within_, hits_, call.scratch, call.stream);
   }
 
   Verdict check_search() override {
@@ -101,13 +100,13 @@ class RadiusProblem : public SearchProblem {
     const float radius = radii_[one_for_all() ? 0 : row];
     if (tree == nullptr || !all_finite(query)) return reference_within(points(), query, radius);
     std::vector<int> hits;
-    for (const auto& hit : tree->within(query, double{radius} * radius)) hits.push_back(hit.index);
+    for (const auto& hit : tree->within(query, reach2(radius))) hits.push_back(hit.index);
     std::ranges::sort(hits);
     return hits;
   }
 
   std::vector<float> radii_;
-  Radii device_radii_;
+  Within within_;
   Hits hits_;
 };
 

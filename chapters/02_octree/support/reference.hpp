@@ -12,7 +12,13 @@ namespace kwb::octree {
 // finite.
 double reference_dist2(std::span<const Point> points, Point query);
 
-// The finite points within `radius` of the query, ends included, ascending.
+// The squared distances to the k nearest finite points, ascending; fewer if there are no more.
+std::vector<double> reference_k_dist2(std::span<const Point> points, Point query, std::size_t k);
+
+// The largest squared distance that a radius reaches; see kRadiusMargin.
+double reach2(float radius);
+
+// The finite points within `radius` of the query, ascending.
 std::vector<int> reference_within(std::span<const Point> points, Point query, float radius);
 
 }  // namespace kwb::octree

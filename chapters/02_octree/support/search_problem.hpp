@@ -1,4 +1,4 @@
-// What the three searches share: two clouds, and the stages.
+// What the searches share: two clouds, and the stages.
 #pragma once
 
 #include <any>
@@ -12,6 +12,8 @@
 #include "common/spatial/kd_tree.hpp"
 
 namespace kwb::octree {
+
+inline Batch as_batch(Cloud cloud) { return {cloud.points, cloud.count}; }
 
 class SearchProblem : public Problem {
  public:

@@ -1,0 +1,20 @@
+// The searches beside the ladder, as host code sees them. Each takes what build_forest() returns.
+#pragma once
+
+#include <any>
+
+#include "chapters/02_octree/octree.hpp"
+
+namespace kwb::octree {
+
+// A Forest, in the scratch.
+std::any build_forest(Batch clouds, Scratch& scratch, Stream stream);
+
+// The tree of a forest of one cloud, as the steps from 7 on take it.
+std::any as_curve_tree(const std::any& forest);
+
+// k_nearest() of octree.hpp, with `no_dist2` where there is no point.
+void find_k_nearest(const std::any& forest, Batch queries, int k, float no_dist2, Answers answers,
+                    Scratch& scratch, Stream stream);
+
+}  // namespace kwb::octree
