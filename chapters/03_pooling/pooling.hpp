@@ -4,7 +4,7 @@
 //
 // A point outside the grid on any axis is dropped, and its feature, even a NaN, reaches no result.
 // Sums are in f32. Their order, and so their last bits, may change from run to run in every variant
-// but "sorted_gather".
+// but "sorted_gather". Those of pool_prepared() do not change either.
 #pragma once
 
 #include <cstddef>
@@ -41,7 +41,7 @@ enum class Form {
   kFused,   // a point's feature is its depth weight times its pixel's context, and is never stored
 };
 
-enum class Precision { kFloat, kHalf };
+enum class Precision { kFloat, kHalf, kBfloat16 };
 
 // Device pointers to arrays in C order, aligned for their elements. An empty array may be null.
 struct Input {
@@ -63,9 +63,36 @@ struct Gradients {
 };
 
 // Writes all of `pooled`, f32 [batch, grid.y, grid.x, channels]. The work is queued on `stream`.
-// f16 input has one implementation, the last variant's, whatever `variant` names.
+// 16-bit input goes to the last step, whichever step `variant` names.
 void pool(const Input& input, float* pooled, Scratch& scratch, Stream stream = nullptr,
           std::string_view variant = "best");
+
+// Which points each cell has: points[starts[c]] up to points[starts[c + 1]], in ascending order.
+struct CellIndex {
+  int* starts;  // [cells + 1]
+  int* points;  // [points]; the dropped ones are last
+  int cells;
+};
+
+// For voxels that do not change, such as those of a fixed camera rig. prepare_index() fills the
+// index's arrays from the input's shape, grid and voxels alone. pool_prepared() then pools any
+// input of those voxels, which it does not read, with the bits of "sorted_gather".
+void prepare_index(const Input& input, const CellIndex& index, Scratch& scratch,
+                   Stream stream = nullptr);
+void pool_prepared(const Input& input, const CellIndex& index, float* pooled,
+                   Stream stream = nullptr);
+
+// Voxels [count, 3] in a form that `Input` does not take.
+struct OtherVoxels {
+  const void* values = nullptr;
+  std::size_t count = 0;
+  bool int64 = false;
+  bool keep_z = false;  // each voxel is a cell, and the result is [batch, z, y, x, channels]
+};
+
+// Writes them to `voxels` [count, 3] as `Input` takes them, and returns the grid to pool them into.
+// To keep the z levels it lays them end to end along y.
+Grid convert_voxels(const OtherVoxels& given, Grid grid, int* voxels, Stream stream = nullptr);
 
 // From the gradient of `pooled`, writes all of the gradients that the input's form has: 0 for a
 // dropped point. It gives the same bits every time, and does not read `input.features`.
@@ -94,15 +121,17 @@ std::size_t pixel_count(const Shape& shape);
 std::size_t cell_count(const Shape& shape, const Grid& grid);
 
 // What a variant provides. Its input is valid, and has at least one point and one channel. It is
-// f32, but for "cached_runs", which is given f16 too.
+// f32, but for "cached_runs", which is given the 16-bit input that others do not take.
 struct Operation {
   void (*pool)(const Input& input, float* pooled, Scratch& scratch, Stream stream) = nullptr;
 
-  // A peer has these in place of `pool`: whether its library is installed, and the untimed
-  // building of its index, which returns the work to time.
+  // A row that can only be timed has these in place of `pool`: whether a peer's library is
+  // installed, and the untimed building of its index, which returns the work to time.
   bool (*available)() = nullptr;
   std::function<void()> (*plan)(const Input& input, float* pooled, Scratch& scratch,
                                 Stream stream) = nullptr;
+
+  bool takes_16_bits = false;
 };
 
 // `pool` with any Operation, registered or not.

@@ -8,7 +8,9 @@ namespace kwb::pooling {
 
 VariantList variants_without_peers() {
   VariantList own = variants<Operation>();
-  std::erase_if(own, [](const VariantInfo* variant) { return variant->role == Role::kPeer; });
+  std::erase_if(own, [](const VariantInfo* variant) {
+    return operation_of<Operation>(*variant).pool == nullptr;
+  });
   return own;
 }
 

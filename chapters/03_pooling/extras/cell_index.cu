@@ -57,4 +57,14 @@ CellIndex index_cells(const Input& input, Scratch& scratch, Stream stream) {
   return index;
 }
 
+void fill_index(const Input& input, const CellIndex& index, Scratch& scratch, Stream stream) {
+  const std::size_t point_bytes = point_count(input.shape) * sizeof(int);
+  const std::size_t start_bytes = (index.cells + std::size_t{1}) * sizeof(int);
+  if (point_bytes == 0) return KWB_CHECK(cudaMemsetAsync(index.starts, 0, start_bytes, stream));
+  const CellIndex made = index_cells(input, scratch, stream);
+  constexpr cudaMemcpyKind kOnDevice = cudaMemcpyDeviceToDevice;
+  KWB_CHECK(cudaMemcpyAsync(index.starts, made.starts, start_bytes, kOnDevice, stream));
+  KWB_CHECK(cudaMemcpyAsync(index.points, made.points, point_bytes, kOnDevice, stream));
+}
+
 }  // namespace kwb::pooling

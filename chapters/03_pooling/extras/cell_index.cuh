@@ -5,14 +5,13 @@
 
 namespace kwb::pooling {
 
-// Cell c has points[starts[c]] up to, but not including, points[starts[c + 1]], in ascending order.
-struct CellIndex {
-  int* starts;
-  int* points;
-  int cells;
-};
-
 // The index lives in `scratch`.
 CellIndex index_cells(const Input& input, Scratch& scratch, Stream stream);
+
+// prepare_index(), with no checks and no rewind.
+void fill_index(const Input& input, const CellIndex& index, Scratch& scratch, Stream stream);
+
+// Sums each cell's points, in the order of the index. There must be some channels.
+void gather_cells(const Input& input, const CellIndex& index, float* pooled, Stream stream);
 
 }  // namespace kwb::pooling

@@ -9,6 +9,12 @@ constexpr int kStoreBlockSize = 256;
 __device__ void store(float* feature, float value) { *feature = value; }
 __device__ void store(__half* feature, float value) { *feature = __float2half(value); }
 
+// To the nearest, and from a tie to the even one. A card's NaN would carry into the sign.
+__device__ void store(Bfloat16* feature, float value) {
+  const unsigned bits = __float_as_uint(value);
+  feature->bits = (isnan(value) ? bits : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 template <class T>
 __global__ void multiply(FusedFeatures<T> fused, std::size_t count, T* features) {
   const std::size_t index = wide_thread_index();
@@ -29,11 +35,7 @@ void launch(const Input& input, T* features, Stream stream) {
 }  // namespace
 
 void launch_store_features(const Input& input, void* features, Stream stream) {
-  if (input.precision == Precision::kHalf) {
-    launch(input, static_cast<__half*>(features), stream);
-  } else {
-    launch(input, static_cast<float*>(features), stream);
-  }
+  with_precision(input, [&]<class T>(T) { launch(input, static_cast<T*>(features), stream); });
 }
 
 }  // namespace kwb::pooling

@@ -8,8 +8,24 @@
 
 namespace kwb::pooling {
 
+// The upper half of a float.
+struct Bfloat16 {
+  unsigned short bits;
+};
+
 __device__ inline float widen(float value) { return value; }
 __device__ inline float widen(__half value) { return __half2float(value); }
+__device__ inline float widen(Bfloat16 value) {
+  return __uint_as_float(unsigned{value.bits} << 16);
+}
+
+// Calls `launch` with a value of the input's type. Only that type matters.
+template <class Launch>
+void with_precision(const Input& input, Launch launch) {
+  if (input.precision == Precision::kFloat) launch(float{});
+  if (input.precision == Precision::kHalf) launch(__half{});
+  if (input.precision == Precision::kBfloat16) launch(Bfloat16{});
+}
 
 // Each point has its own row. The compiler removes the multiplication by 1.
 template <class T>
@@ -20,6 +36,10 @@ struct StoredFeatures {
 
   __device__ float weight(int /*point*/) const { return 1; }
   __device__ const T* row(int point) const { return features[point]; }
+
+  // row() in two steps, for passing a row to another lane.
+  __device__ int row_of(int point) const { return point; }
+  __device__ Rows<const T> rows() const { return features; }
 };
 
 // All the depths of a pixel share its row.
@@ -33,9 +53,12 @@ struct FusedFeatures {
   int points_per_image;
 
   __device__ float weight(int point) const { return widen(depth[point]); }
-  __device__ const T* row(int point) const {
-    return context[point / points_per_image * pixels_per_image + point % pixels_per_image];
+  __device__ const T* row(int point) const { return context[row_of(point)]; }
+
+  __device__ int row_of(int point) const {
+    return point / points_per_image * pixels_per_image + point % pixels_per_image;
   }
+  __device__ Rows<const T> rows() const { return context; }
 };
 
 template <class T>

@@ -10,14 +10,15 @@ namespace kwb::pooling {
 // For data that is read once: the caches evict it first, and keep what will be used again.
 template <class T>
 __device__ T read_once(const T* address) {
-  return __ldcs(address);
-}
-
-__device__ inline Half4 read_once(const Half4* address) {
-  const uint2 bits = __ldcs(reinterpret_cast<const uint2*>(address));
-  Half4 value;
-  memcpy(static_cast<void*>(&value), &bits, sizeof(value));
-  return value;
+  if constexpr (requires { __ldcs(address); }) {
+    return __ldcs(address);
+  } else {  // a type of our own goes as its bits
+    using Bits = std::conditional_t<sizeof(T) == sizeof(uint2), uint2, unsigned short>;
+    const Bits bits = __ldcs(reinterpret_cast<const Bits*>(address));
+    T value;
+    memcpy(static_cast<void*>(&value), &bits, sizeof(value));
+    return value;
+  }
 }
 
 // An atomic add that sends nothing back. An atomicAdd whose result is unused normally compiles to

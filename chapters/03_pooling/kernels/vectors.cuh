@@ -17,7 +17,15 @@ struct alignas(8) Half4 {
   __half2 low, high;
 };
 
+struct alignas(8) Bfloat4 {
+  unsigned low, high;
+};
+
 __device__ inline float4 widen(float4 value) { return value; }
+__device__ inline float4 widen(Bfloat4 value) {
+  return {__uint_as_float(value.low << 16), __uint_as_float(value.low & 0xffff0000),
+          __uint_as_float(value.high << 16), __uint_as_float(value.high & 0xffff0000)};
+}
 __device__ inline float4 widen(Half4 value) {
   const float2 low = __half22float2(value.low);
   const float2 high = __half22float2(value.high);
@@ -35,13 +43,10 @@ __device__ const Vector* as_vectors(const float* row) {
   return reinterpret_cast<const Vector*>(row);
 }
 
-template <class Vector>
-__device__ auto as_vectors(const __half* row) {
-  if constexpr (kWidth<Vector> == 1) {
-    return row;
-  } else {
-    return reinterpret_cast<const Half4*>(row);
-  }
+template <class Vector, class T, std::enable_if_t<sizeof(T) == 2, int> = 0>
+__device__ auto as_vectors(const T* row) {
+  using Four = std::conditional_t<std::is_same_v<T, __half>, Half4, Bfloat4>;
+  return reinterpret_cast<const std::conditional_t<kWidth<Vector> == 1, T, Four>*>(row);
 }
 
 template <class Vector, class T>
@@ -83,7 +88,7 @@ void with_vector(const Input& input, std::initializer_list<const float*> others,
   };
   bool wide = input.shape.channels % kWidth<float4> == 0 &&
               aligned(input.form == Form::kFused ? input.context : input.features,
-                      input.precision == Precision::kHalf ? sizeof(Half4) : sizeof(float4));
+                      input.precision == Precision::kFloat ? sizeof(float4) : sizeof(Half4));
   for (const float* array : others) wide = wide && aligned(array, sizeof(float4));
   if (wide) {
     launch(float4{});
@@ -100,14 +105,10 @@ void with_features_and_vector(const Input& input, const float* pooled, Launch la
   });
 }
 
-// The same, for a kernel that takes f16 input too.
+// The same, for a kernel that takes 16-bit input too.
 template <class Launch>
 void with_f16_or_f32(const Input& input, const float* pooled, Launch launch) {
-  if (input.precision == Precision::kHalf) {
-    with_features_and_vector<__half>(input, pooled, launch);
-  } else {
-    with_features_and_vector<float>(input, pooled, launch);
-  }
+  with_precision(input, [&]<class T>(T) { with_features_and_vector<T>(input, pooled, launch); });
 }
 
 }  // namespace kwb::pooling

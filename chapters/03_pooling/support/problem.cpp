@@ -51,9 +51,10 @@ class PoolingProblem : public Problem {
         fused() ? "depth and context" : "stored features");
   }
 
-  // f16 and the backward pass exist once, and are listed under the last step.
+  // The backward pass exists once, as f16 does on the ladder. Both are listed under the last step.
   [[nodiscard]] const VariantInfo& runs_as(const VariantInfo& asked) const override {
-    return half() || frustum_.grad_pooled ? best() : asked;
+    const bool takes_input = !half() || operation_of<Operation>(asked).takes_16_bits;
+    return takes_input && !frustum_.grad_pooled ? asked : best();
   }
 
   [[nodiscard]] std::vector<std::string> stages(const VariantInfo& variant) const override {
@@ -62,6 +63,7 @@ class PoolingProblem : public Problem {
     std::vector<std::string> stages{std::string(kTotal)};
     if (fused()) stages.emplace_back(kFusedStage);
     if (&variant == &best()) stages.emplace_back(kBackwardStage);
+    if (variant.name == "prepared") stages.emplace_back(kIndexStage);
     return stages;
   }
 
@@ -72,6 +74,7 @@ class PoolingProblem : public Problem {
 
   // What a stage alone needs is made on its first use, so that `fused` never stores features.
   void prepare(const Call& call) override {
+    if (call.stage == kIndexStage) return;
     if (call.stage == kBackwardStage) {
       if (!backward_) start_backward();
       return;
@@ -80,13 +83,14 @@ class PoolingProblem : public Problem {
       features_.resize(checked_bytes(points_ * channels_, value_bytes()));
       stored_ = store_features(input_, features_.data(), call.stream);
     }
-    const auto plan = operation_of<Operation>(call.variant).plan;
-    planned_ = plan != nullptr ? plan(input_of(call), pooled_, call.scratch, call.stream) : nullptr;
+    make_plan(call);
   }
 
   void run(const Call& call) override {
     if (call.stage == kBackwardStage) {
       pool_backward(input_, grad_pooled_, gradients_, call.stream);
+    } else if (call.stage == kIndexStage) {
+      make_plan(call);
     } else if (planned_) {
       planned_();
     } else {
@@ -96,6 +100,10 @@ class PoolingProblem : public Problem {
   }
 
   Verdict check(const Call& call) override {
+    if (call.stage == kIndexStage) {  // an index is right if the sums that it leads to are
+      planned_();
+      synchronize(call.stream);
+    }
     Verdict verdict;
     if (call.stage == kBackwardStage) {
       if (!expected_gradients_) expected_gradients_ = reference_backward(frustum_, gradient());
@@ -131,6 +139,11 @@ class PoolingProblem : public Problem {
   }
 
   [[nodiscard]] std::map<std::string, double> counters(const Call& call) const override {
+    if (call.stage == kIndexStage) {
+      const std::size_t words = frustum_.voxels.size() + census_.kept_points;
+      return {{"items", static_cast<double>(points_)},
+              {"min_bytes", static_cast<double>(words * sizeof(int))}};
+    }
     const bool backward = call.stage == kBackwardStage;
     const bool weighted = fused() && call.stage != kTotal;
     const std::size_t kept_values = census_.kept_points * channels_;
@@ -163,6 +176,11 @@ class PoolingProblem : public Problem {
 
   [[nodiscard]] const Input& input_of(const Call& call) const {
     return call.stage == kTotal && stored_ ? *stored_ : input_;
+  }
+
+  void make_plan(const Call& call) {
+    const auto plan = operation_of<Operation>(call.variant).plan;
+    planned_ = plan != nullptr ? plan(input_of(call), pooled_, call.scratch, call.stream) : nullptr;
   }
 
   [[nodiscard]] const std::vector<float>& gradient() const {
