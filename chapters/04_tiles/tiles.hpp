@@ -28,6 +28,14 @@ struct Gaussians {
   int count = 0;                   // for each camera
   int cameras = 1;
   bool one_radius = false;  // `radii` is [cameras, count], and serves both axes
+  // gsplat's packed form: the arrays have no axis of cameras, `count` is their whole length, and
+  // this says which camera sees each Gaussian. One that is not in [0, cameras) culls it.
+  const std::int64_t* camera_ids = nullptr;
+
+  // The arrays' length.
+  [[nodiscard]] std::int64_t total() const {
+    return std::int64_t{camera_ids != nullptr ? 1 : cameras} * count;
+  }
 };
 
 struct Screen {
@@ -44,7 +52,7 @@ struct Screen {
 std::size_t tile_count(const Screen& screen, int cameras);
 
 // Tile t, counted by camera, row and column, gets ids[offsets[t]] up to ids[offsets[t + 1]], which
-// are indices into the flattened [cameras x count]. All pointers are to device memory, and
+// are indices into the flattened arrays. All pointers are to device memory, and
 // `offsets` has room for tile_count() + 1 values. `ids` is resized to the number of pairs: the call
 // waits on `stream` for that number, and may return with the rest of the work still queued there.
 // Throws InputError for a bad argument, and OutOfMemory, with the size, for too many pairs.

@@ -4,6 +4,7 @@
 // another stream. A wrong guess wastes a launch, and the work is done again.
 #include <algorithm>
 
+#include "chapters/04_tiles/kernels/checkpoint.cuh"
 #include "chapters/04_tiles/kernels/chunks.cuh"
 #include "chapters/04_tiles/kernels/pair_sort.cuh"
 #include "chapters/04_tiles/kernels/steps.cuh"
@@ -82,32 +83,11 @@ Pairs fall_back(Job& job) { return write_patch_pairs(job, order_by_depth(job)); 
 // Most Gaussians touch one patch, and some none.
 constexpr std::int64_t kGuessedPairsPerGaussian = 2;
 
-// A place in a stream's queue.
-class Checkpoint {
- public:
-  Checkpoint() { KWB_CHECK(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming)); }
-  ~Checkpoint() { static_cast<void>(cudaEventDestroy(event_)); }
-  Checkpoint(const Checkpoint&) = delete;
-  Checkpoint& operator=(const Checkpoint&) = delete;
-
-  void place(Stream stream) { KWB_CHECK(cudaEventRecord(event_, stream)); }
-
-  // Waits for the work before this place, but not for what was queued after it.
-  template <class T>
-  T read(const T* device) const {
-    KWB_CHECK(cudaEventSynchronize(event_));
-    return read_back(device, cudaStreamPerThread);
-  }
-
- private:
-  cudaEvent_t event_ = nullptr;
-};
-
 Pairs emit(Job& job) {
   if (patches_of(job.grid).count > kMaxPatches) return fall_back(job);
 
   const Chunks chunks = survey_gaussians(job);
-  Checkpoint surveyed;
+  auto& surveyed = job.scratch.kept<Checkpoint>();
   surveyed.place(job.stream);
   const auto guess =
       std::min<std::int64_t>(job.gaussian_count * kGuessedPairsPerGaussian, INT32_MAX);
@@ -123,7 +103,7 @@ Pairs emit(Job& job) {
 }
 
 void finish(Job& job, const Pairs& pairs) {
-  Checkpoint sorted;
+  auto& sorted = job.scratch.kept<Checkpoint>();
   sorted.place(job.stream);
   split_patches(job, pairs);
   if (pairs.abandoned != nullptr && sorted.read(pairs.abandoned) != 0) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <memory>
 #include <optional>
+#include <typeindex>
 #include <vector>
 
 #include "common/cuda/buffer.hpp"
@@ -20,6 +23,14 @@ class Scratch {
     return static_cast<T*>(take_bytes(checked_bytes(count, sizeof(T))));
   }
 
+  // Its one T, which is made on first use and outlives every rewind.
+  template <class T>
+  T& kept() {
+    std::shared_ptr<void>& object = kept_[typeid(T)];
+    if (!object) object = std::make_shared<T>();
+    return *static_cast<T*>(object.get());
+  }
+
   // The caller of a variant rewinds before each call.
   void rewind(std::size_t to_mark = 0) { next_ = to_mark; }
   [[nodiscard]] std::size_t mark() const { return next_; }
@@ -34,6 +45,7 @@ class Scratch {
   void* take_bytes(std::size_t bytes);
 
   std::vector<DeviceBuffer<std::byte>> arrays_;
+  std::map<std::type_index, std::shared_ptr<void>> kept_;
   std::size_t next_ = 0;
   std::optional<unsigned char> poison_;
 };

@@ -114,7 +114,7 @@ TEST_CASE("equal depths on either side of a bucket's limit keep the order of the
     Scene scene{.width = 16, .height = 16};
     for (int nth = 0; nth < tied; ++nth) scene.add(8, 8, 1, 1, 3);
     scene.add(8, 8, 1, 1, 1);
-    check_total(scene, named({"local_sort", "patch_bins", "patch_first", "best"}));
+    check_total(scene, named({"local_sort", "patch_bins", "patch_first", "no_waiting", "best"}));
   }
 }
 
@@ -140,7 +140,7 @@ TEST_CASE("depths that crowd at the edge of a slice" * doctest::skip(test::obser
     const double unit = random.uniform();
     scene.add(8, 8, 1, 1, static_cast<float>(1 + 0.1 * unit * unit));
   }
-  check_total(scene, named({"local_sort", "patch_bins", "patch_first", "best"}));
+  check_total(scene, named({"local_sort", "patch_bins", "patch_first", "no_waiting", "best"}));
 }
 
 TEST_CASE("screens of every shape" * doctest::skip(test::observed())) {
@@ -163,7 +163,7 @@ TEST_CASE("more patches than a block can count" *
   Random random(6);
   Scene scene{.width = 7680, .height = 288, .tile = 8};
   add_small(scene, 50, random);
-  check_total(scene, named({"local_sort", "patch_bins", "patch_first", "best"}));
+  check_total(scene, named({"local_sort", "patch_bins", "patch_first", "no_waiting", "best"}));
 }
 
 TEST_CASE("8K in tiles of one pixel" * doctest::skip(test::without_gpu())) {

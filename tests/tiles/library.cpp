@@ -79,8 +79,8 @@ TEST_CASE("2,147,491,680 pairs that do not fit are refused with their number" *
           doctest::skip(linked_backend() != Backend::kCpu)) {
   set_memory_limit(1'000'000'000);
   Caller caller(screen_filling(kPastInt));
-  for (const VariantInfo* variant :
-       named({"baseline", "block_scan", "block_write", "depth_first", "cull_early", "best"})) {
+  for (const VariantInfo* variant : named({"baseline", "block_scan", "block_write", "depth_first",
+                                           "cull_early", "patch_bins", "best"})) {
     expect_in(message_of<OutOfMemory>([&] { caller.call(variant->name); }), "2,147,491,680 pairs");
   }
   set_memory_limit(std::nullopt);

@@ -41,23 +41,31 @@ __device__ inline Seen from_lane(const Seen& mine, int lane) {
                  __shfl_sync(kFullMask, words.z, lane), __shfl_sync(kFullMask, words.w, lane)));
 }
 
-// Some lane calls visit(gaussian, column, row) for each patch of each lane's Gaussian. All lanes
-// must call.
+__device__ inline bool is_large(const Seen& seen) {
+  return area(patches_under(seen.rect)) > kSmallFootprint;
+}
+
+// Calls visit(gaussian, column, row) for each patch of this lane's Gaussian, unless it is large.
 template <class Visit>
-__device__ void for_each_patch(const Seen& mine, Visit visit) {
+__device__ void for_each_patch_if_small(const Seen& mine, Visit visit) {
   const Rect under = patches_under(mine.rect);
-  const bool is_large = area(under) > kSmallFootprint;
   // One loop and not two: the warp then repeats it as often as its largest footprint needs, and not
   // its widest times its tallest.
   int column = under.left;
-  for (int row = is_large ? under.bottom : under.top; row < under.bottom;) {
+  for (int row = is_large(mine) ? under.bottom : under.top; row < under.bottom;) {
     visit(mine, column, row);
     if (++column == under.right) {
       column = under.left;
       ++row;
     }
   }
-  for (unsigned large = __ballot_sync(kFullMask, is_large); large != 0; large &= large - 1) {
+}
+
+// The same for every Gaussian: the warp shares the patches of a large one. All lanes must call.
+template <class Visit>
+__device__ void for_each_patch(const Seen& mine, Visit visit) {
+  for_each_patch_if_small(mine, visit);
+  for (unsigned large = __ballot_sync(kFullMask, is_large(mine)); large != 0; large &= large - 1) {
     const Seen theirs = from_lane(mine, __ffs(static_cast<int>(large)) - 1);
     const Rect shared = patches_under(theirs.rect);
     const int width = shared.right - shared.left;
@@ -67,6 +75,41 @@ __device__ void for_each_patch(const Seen& mine, Visit visit) {
     }
   }
 }
+
+// Counts a footprint of any size by four atomics at its corners, so that a scene with far too many
+// pairs is refused as quickly as any other is counted.
+struct CornerCounts {
+  int counts[kMaxPatches];
+
+  __device__ void add(Rect under, const Patches& patches) {
+    const auto mark = [&](int column, int row, int change) {
+      if (column < patches.columns && row < patches.rows) {
+        atomicAdd(&counts[row * patches.columns + column], change);
+      }
+    };
+    mark(under.left, under.top, 1);
+    mark(under.right, under.top, -1);
+    mark(under.left, under.bottom, -1);
+    mark(under.right, under.bottom, 1);
+  }
+
+  // Running sums along the rows and then down the columns leave each patch's count. All threads
+  // must call, after a barrier. Without a footprint there is no need.
+  __device__ void spread(const Patches& patches) {
+    const auto sum_lines = [&](int lines, int line_stride, int length, int stride) {
+      for (int line = static_cast<int>(threadIdx.x); line < lines; line += kThreads) {
+        int sum = 0;
+        for (int nth = 0; nth < length; ++nth) {
+          int& count = counts[line * line_stride + nth * stride];
+          count = sum += count;
+        }
+      }
+      __syncthreads();  // all lines are summed
+    };
+    sum_lines(patches.rows, patches.columns, patches.columns, 1);
+    sum_lines(patches.columns, 1, patches.rows, patches.columns);
+  }
+};
 
 // A thread's part of a chunk's runs. Each size is two in one, so that one scan sums both: of the
 // patch's whole list in the high half, and of this chunk's run in the low.

@@ -33,7 +33,7 @@ struct Gaussian {
 // An id past the end gives a culled Gaussian, so that a block's spare threads can stay for its
 // barriers.
 __device__ inline Gaussian load_gaussian(const Gaussians& all, int id) {
-  if (id >= all.cameras * all.count) return {};
+  if (id >= (all.camera_ids != nullptr ? 1 : all.cameras) * all.count) return {};
   const float2 mean = reinterpret_cast<const float2*>(all.means2d)[id];
   const int2 radius = all.one_radius ? make_int2(all.radii[id], all.radii[id])
                                      : reinterpret_cast<const int2*>(all.radii)[id];
@@ -56,6 +56,13 @@ __device__ inline Span covered_span(float mean, int radius, const Grid& grid, in
   return {tile_of(floorf(mean) - reach), tile_of(ceilf(mean) + reach + (grid.tile - 1))};
 }
 
+// -1 for a packed Gaussian whose camera does not exist.
+__device__ inline int camera_of(const Gaussians& all, int id) {
+  if (all.camera_ids == nullptr) return all.cameras == 1 ? 0 : id / all.count;
+  const std::int64_t camera = all.camera_ids[id];
+  return camera >= 0 && camera < all.cameras ? static_cast<int>(camera) : -1;
+}
+
 // The Gaussian's tiles within the grid's band. All zeros if it has none.
 __device__ inline Rect footprint(const Gaussian& gaussian, int id, const Gaussians& all,
                                  const Grid& grid) {
@@ -65,8 +72,8 @@ __device__ inline Rect footprint(const Gaussian& gaussian, int id, const Gaussia
   }
   const Span x = covered_span(gaussian.mean.x, gaussian.radius.x, grid, grid.columns);
   const Span y = covered_span(gaussian.mean.y, gaussian.radius.y, grid, grid.camera_rows);
-  const int camera = all.cameras == 1 ? 0 : id / all.count;
-  const int camera_top = camera * grid.camera_rows - grid.band.first_row;
+  // Camera -1 lies above every band.
+  const int camera_top = camera_of(all, id) * grid.camera_rows - grid.band.first_row;
   const int top = max(camera_top + y.begin, 0);
   const int bottom = min(camera_top + y.end, grid.band.rows);
   if (x.begin >= x.end || top >= bottom) return {};

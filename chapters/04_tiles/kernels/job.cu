@@ -43,7 +43,7 @@ Job make_job(const Gaussians& gaussians, const Screen& screen, Band band, std::i
     const int first_tile = band.first_row * columns;
     grid.kept_before = scan_mask(screen.mask + first_tile, grid.tiles, scratch, stream);
   }
-  return {gaussians, gaussians.cameras * gaussians.count, grid, offsets, ids, scratch, stream};
+  return {gaussians, static_cast<int>(gaussians.total()), grid, offsets, ids, scratch, stream};
 }
 
 Pairs emit_pairs(const Operation& operation, Job& job) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "chapters/04_tiles/tiles.hpp"
 
@@ -51,6 +52,7 @@ struct Pairs {
   int* spare_ids = nullptr;
   const std::int64_t* starts = nullptr;  // where each group starts, if they need no sort
   const int* abandoned = nullptr;  // a flag on the device: if it is set, the pairs are unwritten
+  std::function<Pairs(Job&)> retry{};  // from step 12 on: makes them in another way
 };
 
 struct Operation {

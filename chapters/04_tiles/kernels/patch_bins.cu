@@ -11,12 +11,15 @@ __device__ int grid_warp() { return thread_index() / kWarpSize; }
 // The order within a list is free, so an atomic can reserve each run, and no scan is needed.
 __global__ void count_chunks(Gaussians gaussians, Grid grid, Patches patches, Chunks chunks) {
   __shared__ int sizes[kMaxPatches];
+  __shared__ CornerCounts large;
   __shared__ int chunk_pairs;
   __shared__ int chunk_patch_pairs;
   __shared__ std::uint32_t chunk_farthest;
   __shared__ std::uint32_t chunk_nearest;
   const int thread = static_cast<int>(threadIdx.x);
-  for (int patch = thread; patch < patches.count; patch += kThreads) sizes[patch] = 0;
+  for (int patch = thread; patch < patches.count; patch += kThreads) {
+    sizes[patch] = large.counts[patch] = 0;
+  }
   if (thread == 0) {
     chunk_pairs = 0;
     chunk_patch_pairs = 0;
@@ -26,6 +29,7 @@ __global__ void count_chunks(Gaussians gaussians, Grid grid, Patches patches, Ch
   __syncthreads();  // the counters are clear
 
   const int first_id = grid_warp() * kWarpShare;
+  bool has_large = false;
   int visible = 0;
   int pairs = 0;
   int patch_pairs = 0;
@@ -52,7 +56,9 @@ __global__ void count_chunks(Gaussians gaussians, Grid grid, Patches patches, Ch
         nearest = min(nearest, seen.depth);
       }
       visible += __popc(voters);
-      for_each_patch(seen, [&](const Seen& /*gaussian*/, int column, int row) {
+      has_large |= is_large(seen);
+      if (is_large(seen)) large.add(patches_under(seen.rect), patches);
+      for_each_patch_if_small(seen, [&](const Seen& /*gaussian*/, int column, int row) {
         atomicAdd(&sizes[row * patches.columns + column], 1);
       });
     }
@@ -68,7 +74,7 @@ __global__ void count_chunks(Gaussians gaussians, Grid grid, Patches patches, Ch
     atomicMax(&chunk_farthest, farthest);
     atomicMin(&chunk_nearest, nearest);
   }
-  __syncthreads();  // the chunk is counted
+  if (__syncthreads_or(has_large) != 0) large.spread(patches);  // the chunk is counted
 
   Survey* survey = chunks.survey;
   if (thread == 0) {
@@ -78,7 +84,7 @@ __global__ void count_chunks(Gaussians gaussians, Grid grid, Patches patches, Ch
     atomicMax(&survey->inverted_nearest, ~chunk_nearest);
   }
   for (int patch = thread; patch < patches.count; patch += kThreads) {
-    const int size = sizes[patch];
+    const int size = sizes[patch] + large.counts[patch];
     const int offset = size > 0 ? atomicAdd(&survey->sizes[patch], size) : 0;
     chunks.runs[blockIdx.x * patches.count + patch] = {offset, size};
   }

@@ -59,6 +59,9 @@ Bins fill_bins(Job& job, const Chunks& chunks, int capacity);
 // patch_sort.cu. False where the lists are too long for it.
 bool suits_patch_sort(const Survey& found);
 
+// Among how many blocks it would share the longest list, each of which reads all of it.
+int most_slices(const Survey& found);
+
 // Orders each patch's list by depth and then by id. Where too many depths are too close together it
 // sets survey->crowded instead, which the result's `abandoned` points to.
 Pairs sort_patches(Job& job, const Bins& bins, const Survey& found, Survey* survey);

@@ -116,6 +116,10 @@ bool suits_patch_sort(const Survey& found) {
   return blocks <= kMaxBlocks;
 }
 
+int most_slices(const Survey& found) {
+  return slices_for(*std::max_element(found.sizes, found.sizes + kMaxPatches), device_capacity());
+}
+
 Pairs launch_sort(SortKernel kernel, Job& job, const Bins& bins, const Survey& found,
                   Survey* survey) {
   // The longest lists start first, so that the short ones fill the gaps at the end.

@@ -64,7 +64,7 @@ void intersect(const Gaussians& gaussians, const Screen& screen, std::int64_t* o
   const auto& operation = find_operation<Operation>(variant);
   tile_count(screen, gaussians.cameras);
   if (gaussians.count < 0) throw InputError("The number of Gaussians is negative.");
-  const std::int64_t count = std::int64_t{gaussians.cameras} * gaussians.count;
+  const std::int64_t count = gaussians.total();
   require_at_most(count, kMaxGaussians, "Gaussians");
   if (count > 0 &&
       (gaussians.means2d == nullptr || gaussians.radii == nullptr || gaussians.depths == nullptr)) {
@@ -73,6 +73,7 @@ void intersect(const Gaussians& gaussians, const Screen& screen, std::int64_t* o
   if (offsets == nullptr) throw InputError("offsets must not be null.");
   require_aligned(gaussians.means2d, 2 * sizeof(float), "means2d");
   require_aligned(gaussians.radii, (gaussians.one_radius ? 1 : 2) * sizeof(int), "radii");
+  require_aligned(gaussians.camera_ids, sizeof(std::int64_t), "camera_ids");
 
   scratch.rewind();
   const Band all_rows{0, gaussians.cameras * screen.rows()};
