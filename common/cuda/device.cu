@@ -1,14 +1,18 @@
 #include "common/cuda/device.hpp"
 
 #include <limits>
+#include <optional>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/cuda/buffer.hpp"
 #include "common/cuda/check.cuh"
+#include "common/cuda/graph_memory.hpp"
 
 namespace kwb {
 namespace {
+
+thread_local std::optional<Stream> graph_stream;  // of the living GraphMemory
 
 __global__ void do_nothing() {}
 
@@ -83,7 +87,11 @@ void require_device_memory(double bytes) {
 void* device_allocate(std::size_t bytes) {
   void* memory = nullptr;
   try {
-    KWB_CHECK(cudaMalloc(&memory, bytes));
+    if (graph_stream) {
+      KWB_CHECK(cudaMallocAsync(&memory, bytes, *graph_stream));
+    } else {
+      KWB_CHECK(cudaMalloc(&memory, bytes));
+    }
   } catch (const OutOfMemory&) {
     refuse_memory(static_cast<double>(bytes));
   }
@@ -92,7 +100,20 @@ void* device_allocate(std::size_t bytes) {
 
 // This and the stream's destructor cannot throw. They fail only after a fault that stays with the
 // device, and which the next checked call reports.
-void device_free(void* memory) noexcept { static_cast<void>(cudaFree(memory)); }
+void device_free(void* memory) noexcept {
+  static_cast<void>(graph_stream ? cudaFreeAsync(memory, *graph_stream) : cudaFree(memory));
+}
+
+GraphMemory::GraphMemory(Stream stream) { graph_stream = stream; }
+
+GraphMemory::~GraphMemory() { graph_stream.reset(); }
+
+bool is_capturing(Stream stream) {
+  if (stream == nullptr) return false;  // it never is, and to ask during a capture can fail
+  cudaStreamCaptureStatus status{};
+  KWB_CHECK(cudaStreamIsCapturing(stream, &status));
+  return status != cudaStreamCaptureStatusNone;
+}
 
 void copy_to_device(void* device, const void* host, std::size_t bytes) {
   if (bytes == 0) return;

@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/cuda/check.cuh"
+#include "common/cuda/graph_memory.hpp"
 #include "common/cuda/primitives.hpp"
 #include "tests/fixture/fixture.hpp"
 
@@ -33,6 +34,35 @@ TEST_CASE("32-bit counts are summed in 64 bits") {
   Scratch scratch;
   exclusive_sum(counts.data(), sums.data(), 4, scratch, nullptr);
   CHECK(sums.to_host().back() == 6'000'000'000);
+}
+
+TEST_CASE("a graph outlives the scratch that it was captured with") {
+  const DeviceBuffer<int> counts(std::vector{1, 2, 3});
+  const DeviceBuffer<std::int64_t> sums(3);
+  const OwnedStream stream;
+  CHECK(!is_capturing(stream.get()));
+  KWB_CHECK(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
+  CHECK(is_capturing(stream.get()));
+  {
+    const GraphMemory memory(stream.get());
+    Scratch scratch;
+    int* copy = scratch.take<int>(3);
+    KWB_CHECK(cudaMemcpyAsync(copy, counts.data(), counts.bytes(), cudaMemcpyDeviceToDevice,
+                              stream.get()));
+    exclusive_sum(copy, sums.data(), 3, scratch, stream.get());
+  }
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  KWB_CHECK(cudaStreamEndCapture(stream.get(), &graph));
+  KWB_CHECK(cudaGraphInstantiate(&executable, graph, 0));
+  for (int launch = 0; launch < 2; ++launch) {
+    sums.fill(kPoison);
+    KWB_CHECK(cudaGraphLaunch(executable, stream.get()));
+    synchronize(stream.get());
+    CHECK(sums.to_host() == std::vector<std::int64_t>{0, 1, 3});
+  }
+  KWB_CHECK(cudaGraphExecDestroy(executable));
+  KWB_CHECK(cudaGraphDestroy(graph));
 }
 
 }  // namespace
