@@ -5,6 +5,8 @@
 KWB_BUILD_DIR=$(realpath -m "${KWB_BUILD_DIR:-$root/build}")
 KWB_VENV=$(realpath -m "${KWB_VENV:-$root/.venv}")
 python=$KWB_VENV/bin/python
+# shellcheck disable=SC2034 # for setup.sh and python.sh
+torch_python=$KWB_VENV/torch/bin/python
 fetched_laszip=${XDG_CACHE_HOME:-${HOME:-}/.cache}/kernel-workbook/laszip
 export KWB_BUILD_DIR KWB_VENV
 export PYTHONPATH=$root/common/python${PYTHONPATH:+:$PYTHONPATH}

@@ -9,4 +9,5 @@ if [[ ! -e $KWB_VENV/.kwb-dev ]]; then
   say "skipped: this test needs the Python packages that ./kwb setup installs"
   exit 77
 fi
+[[ -z ${KWB_USES_TORCH:-} || ! -x $torch_python ]] || python=$torch_python
 exec "$python" "$@"

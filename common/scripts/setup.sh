@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what is missing: system packages through apt, Python packages in a virtual environment.
 # It never installs a driver. CMake fetches nvcc, where there is none. Needs environment.sh.
-: "${root:?}" "${python:?}" "${fetched_laszip:?}"
+: "${root:?}" "${python:?}" "${torch_python:?}" "${fetched_laszip:?}"
 
 oldest_cmake=3.25
 oldest_python=3.10
@@ -20,7 +20,7 @@ missing_build_packages() {
   done < <(listed_packages)
 }
 
-system_python_version() { python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
+python_version() { "$1" -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
 
 # Debian ships the part of Python that makes virtual environments separately.
 missing_python_package() {
@@ -29,7 +29,7 @@ missing_python_package() {
   elif ! have python3; then
     echo python3-venv
   elif ! python3 -c 'import ensurepip' 2>/dev/null; then
-    echo "python$(system_python_version)-venv"
+    echo "python$(python_version python3)-venv"
   fi
 }
 
@@ -69,10 +69,10 @@ make_virtual_environment() {
     install_packages "${missing[@]}"
   fi
   have python3 || fail "Python $oldest_python or later is needed, and there is no python3"
-  is_at_least "$(system_python_version)" "$oldest_python" ||
-    fail "Python $oldest_python or later is needed, and python3 is $(system_python_version)"
+  is_at_least "$(python_version python3)" "$oldest_python" ||
+    fail "Python $oldest_python or later is needed, and python3 is $(python_version python3)"
   say "making a Python environment in $KWB_VENV"
-  rm -f "$KWB_VENV"/.kwb-* "$KWB_VENV"/bin/python{,3}
+  rm -f "$KWB_VENV"/.kwb-* "$KWB_VENV"/bin/python{,3} "$torch_python"
   if ! python3 -m venv "$KWB_VENV" >&2; then
     rm -f "$python" # or the next run would take the half-made environment for a whole one
     fail "could not make a Python environment in $KWB_VENV"
@@ -111,6 +111,21 @@ set_up_browser() {
     (install_packages chromium) && return
   fi
   say "there is no Chromium or Chrome, so the site will not be tested in a browser"
+}
+
+# Only if KWB_TEST_TORCH asks for it. PyPI's build brings gigabytes of CUDA, so this is conda-forge's
+# for the CPU. That needs conda's own Python, of the version that the modules are built for.
+set_up_torch() {
+  [[ -n ${KWB_TEST_TORCH:-} ]] || return 0
+  "$python" -c 'import torch' 2>/dev/null && return
+  "$torch_python" -c 'import torch' 2>/dev/null && return
+  have micromamba || fail "KWB_TEST_TORCH needs micromamba, or PyTorch in $KWB_VENV"
+  local prefix=${torch_python%/bin/python}
+  say "installing PyTorch with micromamba, in $prefix"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    "python=$(python_version "$python")" 'pytorch>=2.10=cpu_generic*' pytest scipy >&2 ||
+    fail "micromamba could not install PyTorch"
 }
 
 retry_laszip() { rm -f "$laszip_failed"; }

@@ -172,6 +172,17 @@ def test_a_failure_to_get_laszip_stops_nothing_and_is_not_repeated(machine, caus
     assert machine.said == ""
 
 
+def test_pytorch_is_installed_only_when_asked_for_and_then_once(machine):
+    machine.add("python3", '[[ $* != *"import torch" ]] || exit 1' + PYTHON)
+    assert machine.kwb("test", KWB_TEST_TORCH="1") == 2
+    assert "needs micromamba" in machine.said
+    machine.add("micromamba", 'mkdir -p "$5/bin" && ln -s "$(command -v torch)" "$5/bin/python"')
+    machine.add("torch", "")
+    for asked, installs in ("", False), ("1", True), ("1", False):
+        assert machine.kwb("test", KWB_TEST_TORCH=asked) == 0
+        assert ("python=3.11 pytorch" in machine.calls) == installs
+
+
 def test_a_gpu_without_nvcc_goes_on_with_the_cpu_until_nvcc_appears(machine):
     machine.add("nvidia-smi", "echo 'GPU 0: Tesla T4'")
     assert machine.kwb("run") == 0
