@@ -1,5 +1,7 @@
 import os
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import toy_book
 
@@ -26,3 +28,36 @@ def built_book():
     if not all(chapter.program.exists() for chapter in book.chapters):
         pytest.skip("the programs are not built")
     return book
+
+
+@pytest.fixture(params=["numpy", "torch-cpu", "torch-cuda", "cupy"])
+def xp(request):
+    """Converts from NumPy and back; the way back asserts that a result is of the input's kind."""
+    library, _, device = request.param.partition("-")
+    if library == "torch":
+        from samples import torch_on
+
+        torch = torch_on(device)
+        put, get = (lambda a: torch.from_numpy(a).to(device)), (lambda a: a.detach().cpu().numpy())
+    elif library == "cupy":
+        cupy = pytest.importorskip("cupy")
+        put, get = cupy.asarray, cupy.asnumpy
+    else:
+        put = get = np.asarray
+    like = put(np.zeros(1))
+
+    def checked_get(result):
+        assert type(result) is type(like)
+        assert str(getattr(result, "device", "")) == str(getattr(like, "device", ""))
+        return get(result)
+
+    return SimpleNamespace(put=put, get=checked_get)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    """Each that PyTorch has here."""
+    from samples import torch_on
+
+    torch_on(request.param)
+    return request.param

@@ -7,74 +7,17 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from samples import GRID, cells_of, cloud, frustum, torch_on
 from scipy.spatial import cKDTree
 
 import kernel_workbook as kwb
 
-try:
-    kwb.variants("knn")
-except ImportError as error:
-    pytest.skip(str(error), allow_module_level=True)
-
-GRID = (6, 5, 2)
-
-
-def torch_on(device):
-    torch = pytest.importorskip("torch")
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("no GPU")
-    return torch
-
-
-@pytest.fixture(params=["numpy", "torch-cpu", "torch-cuda", "cupy"])
-def xp(request):
-    """Converts from NumPy and back; the way back asserts that a result is of the input's kind."""
-    library, _, device = request.param.partition("-")
-    if library == "torch":
-        torch = torch_on(device)
-        put, get = (lambda a: torch.from_numpy(a).to(device)), (lambda a: a.cpu().numpy())
-    elif library == "cupy":
-        cupy = pytest.importorskip("cupy")
-        put, get = cupy.asarray, cupy.asnumpy
-    else:
-        put = get = np.asarray
-    like = put(np.zeros(1))
-
-    def checked_get(result):
-        assert type(result) is type(like)
-        assert str(getattr(result, "device", "")) == str(getattr(like, "device", ""))
-        return get(result)
-
-    return SimpleNamespace(put=put, get=checked_get)
-
-
-def cloud(count, seed=0):
-    return np.random.default_rng(seed).random((count, 3), dtype="f4")
-
 
 def expected_means(points):
     return (cKDTree(points).query(points, k=4)[0][:, 1:] ** 2).mean(axis=1)
-
-
-def frustum(dtype="f4"):
-    rng = np.random.default_rng(1)
-    voxels = rng.integers(-1, 7, (2, 2, 3, 4, 5, 3), dtype="i4")
-    voxels[..., 2] //= 3
-    return (
-        voxels,
-        rng.random((2, 2, 3, 4, 5)).astype(dtype),
-        rng.random((2, 2, 4, 5, 7)).astype(dtype),
-    )
-
-
-def cells_of(voxels):
-    """The mask of the points in the grid, and their batch, y and x."""
-    inside = ((voxels >= 0) & (voxels < GRID)).all(axis=-1)
-    return inside, (np.nonzero(inside)[0], voxels[inside][:, 1], voxels[inside][:, 0])
 
 
 @pytest.mark.parametrize(("dtype", "error"), [("f4", 1e-5), ("f2", 1e-3)])
@@ -288,7 +231,6 @@ def test_importing_loads_no_optional_package():
     assert subprocess.check_output([sys.executable, "-c", script], text=True, env=env) == "set()\n"
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
 @pytest.mark.parametrize("fused", [False, True])
 def test_autograd_matches_index_add(device, fused):
     torch = torch_on(device)

@@ -10,21 +10,22 @@ namespace {
 using namespace python;
 
 // `screen` is width, height and tile.
-std::size_t tile_count(Triple screen, int cameras) {
-  return tiles::tile_count({screen[0], screen[1], screen[2]}, cameras);
+void check_screen(Triple screen, int cameras) {
+  tiles::tile_count({screen[0], screen[1], screen[2]}, cameras);
 }
 
 void tile_intersect(Target target, const Array& means2d, const Array& radii, const Array& depths,
-                    Triple screen, const Array& mask, const Array& offsets, const nb::callable& ids,
-                    Name variant) {
+                    const Array& camera_ids, int cameras, Triple screen, const Array& mask,
+                    const Array& offsets, const nb::callable& ids, Name variant) {
   Call call(target);
   auto& lists = call.workspace().kept<DeviceBuffer<int>>();
   const Gaussians gaussians{.means2d = call.input<float>(means2d),
                             .radii = call.input<int>(radii),
                             .depths = call.input<float>(depths),
                             .count = extent(depths, depths.ndim() - 1),
-                            .cameras = depths.ndim() == 2 ? extent(depths, 0) : 1,
-                            .one_radius = radii.ndim() == depths.ndim()};
+                            .cameras = cameras,
+                            .one_radius = radii.ndim() == depths.ndim(),
+                            .camera_ids = call.converted<std::int64_t>(camera_ids, depths.size())};
   tiles::intersect(gaussians, {screen[0], screen[1], screen[2], call.input<std::uint8_t>(mask)},
                    call.output<std::int64_t>(offsets), lists, call.scratch(), call.stream, variant);
   call.deliver(lists, ids);
@@ -32,9 +33,9 @@ void tile_intersect(Target target, const Array& means2d, const Array& radii, con
 }
 
 void define(nb::module_& module) {
-  module.def("tile_count", tile_count);
-  module.def("tile_intersect", tile_intersect, kAny, kAny, kAny, kAny, kAny, kOptional, kAny, kAny,
-             kAny);
+  module.def("check_screen", check_screen);
+  module.def("tile_intersect", tile_intersect, kAny, kAny, kAny, kAny, kOptional, kAny, kAny,
+             kOptional, kAny, kAny, kAny);
 }
 
 const Binding kBinding("tiles", variants<Operation>(), define);

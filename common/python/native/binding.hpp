@@ -2,8 +2,10 @@
 #pragma once
 
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 
 #include "common/harness/variant.hpp"
 #include "common/python/native/call.hpp"

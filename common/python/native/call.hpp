@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/python/native/convert.hpp"
 #include "common/python/native/workspace.hpp"
 
 namespace kwb::python {
@@ -20,6 +21,15 @@ using Array = nb::ndarray<nb::ro, nb::c_contig>;
 // The device (-1 for host arrays) and the stream's handle.
 using Target = std::pair<int, std::uintptr_t>;
 
+inline Element element_of(const Array& array) {
+  if (array.dtype() == nb::dtype<int>()) return Element::kInt32;
+  if (array.dtype() == nb::dtype<std::int64_t>()) return Element::kInt64;
+  if (array.dtype() == nb::dtype<float>()) return Element::kFloat32;
+  const bool is_brain =
+      nb::dlpack::dtype_code{array.dtype().code} == nb::dlpack::dtype_code::Bfloat;
+  return is_brain ? Element::kBfloat16 : Element::kFloat16;
+}
+
 // The GIL is released for as long as this lives.
 class Call {
  public:
@@ -30,15 +40,33 @@ class Call {
 
   [[nodiscard]] Workspace& workspace() const { return loan_.workspace(); }
   [[nodiscard]] Scratch& scratch() const { return workspace().scratch; }
+  [[nodiscard]] int device() const { return loan_.device(); }
+  [[nodiscard]] bool is_captured() const { return loan_.is_captured(); }
 
   // Null for None.
   template <class T>
   const T* input(const Array& array) {
     if (!array.is_valid()) return nullptr;
-    if (!on_host_) return static_cast<const T*>(array.data());
+    const bool is_on_card = !on_host_ && array.device_type() != nb::device::cpu::value;
+    if (is_on_card) return static_cast<const T*>(array.data());
     void* copy = workspace().staging.take<std::byte>(array.nbytes());
-    copy_to_device(copy, array.data(), array.nbytes());
+    queue_upload(copy, array.data(), array.nbytes(), stream);
     return static_cast<const T*>(copy);
+  }
+
+  // An input of any Element, as `count` values of T. One of no axes stands for them all.
+  template <class T>
+  const T* converted(const Array& array, std::size_t count) {
+    if (!array.is_valid()) return nullptr;
+    if (array.dtype() == nb::dtype<T>() && array.size() == count) return input<T>(array);
+    T* values = workspace().staging.take<T>(count);
+    convert_into(values, array, count);
+    return values;
+  }
+
+  template <class T>
+  void convert_into(T* values, const Array& array, std::size_t count) {
+    convert({input<void>(array), element_of(array), array.ndim() == 0}, values, count, stream);
   }
 
   template <class T>
@@ -54,12 +82,18 @@ class Call {
   // Hands over a result whose size only the kernels knew. `allocate(rows)` makes an array for it.
   template <class T>
   void deliver(const DeviceBuffer<T>& result, const nb::callable& allocate) {
-    void* destination = nullptr;
+    const void* destination = nullptr;
     {
       const nb::gil_scoped_acquire gil;
       // The Python side keeps the array alive.
-      destination = const_cast<void*>(nb::cast<Array>(allocate(result.size()), false).data());
+      destination = nb::cast<Array>(allocate(result.size()), false).data();
     }
+    deliver(result, destination);
+  }
+
+  template <class T>
+  void deliver(const DeviceBuffer<T>& result, const void* array) {
+    void* destination = const_cast<void*>(array);
     if (on_host_) {
       downloads_.push_back({destination, result.data(), result.bytes()});
     } else {

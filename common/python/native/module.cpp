@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/python/native/binding.hpp"
+#include "common/python/native/dlpack.hpp"
 
 namespace kwb::python {
 namespace {
@@ -27,6 +28,10 @@ auto ladders() {
   return listed;
 }
 
+void wait_for(Target target) { synchronize(Call(target).stream); }
+
+bool is_captured(Target target) { return Call(target).is_captured(); }
+
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -43,6 +48,9 @@ void define_module(nb::module_& module) {
   module.def("require_device", require_device, without_gil);
   module.def("release_memory", release_workspaces, without_gil);
   module.def("ladders", ladders);
+  module.def("wait_for", wait_for);
+  module.def("is_captured", is_captured);
+  define_dlpack(module);
   for (const Binding* binding : bindings()) binding->define(module);
 }
 

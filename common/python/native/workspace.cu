@@ -50,36 +50,41 @@ std::unique_ptr<PooledWorkspace> take_idle(int device, Stream stream) {
 
 }  // namespace
 
-Loan::RestoreDevice::~RestoreDevice() {
-  if (device >= 0) static_cast<void>(cudaSetDevice(device));
+OnDevice::OnDevice(int device) : device_(device) {
+  KWB_CHECK(cudaGetDevice(&before_));
+  if (device_ < 0) device_ = before_;
+  if (device_ != before_) KWB_CHECK(cudaSetDevice(device_));
 }
 
-Loan::Loan(int device, Stream stream) {
-  int current = 0;
-  KWB_CHECK(cudaGetDevice(&current));
-  if (device >= 0 && device != current) {
-    KWB_CHECK(cudaSetDevice(device));
-    restore_.device = current;
-    current = device;
+OnDevice::~OnDevice() {
+  if (device_ != before_) static_cast<void>(cudaSetDevice(before_));
+}
+
+Loan::Loan(int device, Stream stream) : device_(device) {
+  if (is_capturing(stream)) {
+    graph_memory_.emplace(stream);
+    captured_ = std::make_unique<Workspace>();
+    return;
   }
-  pooled_ = take_idle(current, stream);
+  pooled_ = take_idle(device_.get(), stream);
   if (pooled_) {
     // An equal handle does not prove that it is the same stream: handles are reused.
     KWB_CHECK(cudaStreamWaitEvent(stream, pooled_->last_use, 0));
   } else {
-    pooled_ = std::make_unique<PooledWorkspace>(current);
+    pooled_ = std::make_unique<PooledWorkspace>(device_.get());
   }
   pooled_->stream = stream;
   pooled_->workspace.staging.rewind();
 }
 
 Loan::~Loan() {
+  if (!pooled_) return;
   if (cudaEventRecord(pooled_->last_use, pooled_->stream) != cudaSuccess) return;  // and is freed
   const std::scoped_lock lock(pool().mutex);
   pool().idle.push_back(std::move(pooled_));
 }
 
-Workspace& Loan::workspace() const { return pooled_->workspace; }
+Workspace& Loan::workspace() const { return pooled_ ? pooled_->workspace : *captured_; }
 
 void release_workspaces() {
   const std::scoped_lock lock(pool().mutex);
@@ -88,6 +93,10 @@ void release_workspaces() {
 
 void queue_copy(void* to, const void* from, std::size_t bytes, Stream stream) {
   if (bytes != 0) KWB_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream));
+}
+
+void queue_upload(void* to, const void* from, std::size_t bytes, Stream stream) {
+  if (bytes != 0) KWB_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream));
 }
 
 }  // namespace kwb::python

@@ -1,6 +1,6 @@
 """Stand-ins for other libraries' functions."""
 
-from .kernels.arrays import Array
+from .kernels.hints import Array
 from .kernels.knn import mean_dist2
 
 

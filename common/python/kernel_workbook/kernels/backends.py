@@ -3,6 +3,7 @@
 import importlib.machinery
 import importlib.util
 import os
+import sys
 import threading
 import warnings
 from functools import cache
@@ -18,6 +19,7 @@ Backend = Literal["auto", "gpu", "cpu"]
 
 _loading = threading.Lock()
 _loaded: "dict[str, Native]" = {}
+_LARGE_BYTES = 1_000_000  # a cloud that takes the simulator about half a second
 
 
 def _search_path() -> list[str]:
@@ -76,6 +78,30 @@ def native_module(backend: Backend) -> "Native":
     return _gpu() if (default_backend() if backend == "auto" else backend) == "gpu" else _cpu()
 
 
+def warn_caller(message: str) -> None:
+    """Names the line that called the package, however much of PyTorch lies between."""
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+        ("kernel_workbook.", "torch.")
+    ):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
+
+
+def warn_if_slow(input_bytes: int) -> None:
+    """For a call that left the choice of backend to us."""
+    if input_bytes >= _LARGE_BYTES and default_backend() == "cpu":
+        _warn_of_simulator()
+
+
+@cache  # so it is said once
+def _warn_of_simulator() -> None:
+    warn_caller(
+        "no GPU can be used, so the kernels run in the simulator, which is slow for inputs this "
+        "large. backend='cpu' accepts that, and backend='gpu' says what is missing"
+    )
+
+
 @cache
 def _hazards(chapter: str) -> dict[str, str]:
     ladders = _cpu().ladders()
@@ -96,7 +122,7 @@ def check_variant(chapter: str, variant: str, *, warn: bool = True) -> None:
             f"there is no variant {variant!r}; choose from {', '.join(hazards)} or best"
         )
     if warn and hazards.get(variant):
-        warnings.warn(f"{variant} is unsafe: {hazards[variant]}", RuntimeWarning, stacklevel=3)
+        warn_caller(f"{variant} is unsafe: {hazards[variant]}")
 
 
 def release_memory() -> None:

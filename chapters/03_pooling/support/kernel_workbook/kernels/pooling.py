@@ -1,154 +1,148 @@
 """Chapter 3: voxel pooling."""
 
 from collections.abc import Sequence
-from typing import Protocol, cast, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
 
-from .arrays import (
-    Array,
-    Call,
-    Exported,
-    Shaped,
-    Target,
-    Triple,
-    dtype_name,
-    require_shape,
-    whole_numbers,
-)
-from .backends import Backend, check_variant
+from . import pooling_operators as operators
+from .backends import Backend
+from .checks import whole_numbers
+from .hints import Array, Float32, NumPy, SupportsDLPack, Triple
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 DEFAULT_GRID = (128, 128, 1)
-_FLOATS = ("float32", "float16")
 
 
-class _Native(Protocol):
-    def voxel_pool(
-        self,
-        target: Target,
-        voxels: Exported,
-        depth: Exported,
-        values: Exported,
-        grid: Triple,
-        pooled: Exported,
-        variant: str,
-        /,
-    ) -> None: ...
-    def voxel_pool_backward(
-        self,
-        target: Target,
-        voxels: Exported,
-        depth: Exported,
-        context: Exported,
-        grid: Triple,
-        grad: Exported,
-        grad_depth: Exported,
-        grad_values: Exported,
-        /,
-    ) -> None: ...
+class PreparedVoxels(NamedTuple):
+    """What prepare_voxels() returns. Its arrays are its own, and must not be changed."""
+
+    voxels: SupportsDLPack
+    starts: SupportsDLPack  # cell c has the points order[starts[c]:starts[c + 1]]
+    order: SupportsDLPack
+    grid: Triple
+    keep_z: bool
 
 
-def _voxels(call: Call[_Native], voxels: Shaped) -> object:
-    exported = call.input("voxels", voxels, "int32")
-    if len(voxels.shape) < 2 or voxels.shape[-1] != 3:
-        raise ValueError(f"voxels must have shape [B, ..., 3], not {list(voxels.shape)}")
-    return exported
+class _Options(TypedDict, total=False):
+    grid: Sequence[int] | None
+    keep_z: bool | None
+    variant: str
+    backend: Backend
 
 
-def _factors(
-    call: Call[_Native], depth: Shaped | None, context: Shaped | None
-) -> tuple[object, object]:
-    if depth is None or context is None:
-        raise TypeError("depth and context go together")
-    exported = (
-        call.input("depth", depth, *_FLOATS),
-        call.input("context", context, dtype_name(depth)),
-    )
-    require_shape("context", context, ("B", "cameras", "H", "W", "C"))
-    return exported
-
-
-def voxel_pool(
-    voxels: Array,
-    features: Array | None = None,
+def prepare_voxels(
+    voxels: SupportsDLPack,
     *,
-    depth: Array | None = None,
-    context: Array | None = None,
     grid: Sequence[int] = DEFAULT_GRID,
+    keep_z: bool = False,
+    backend: Backend = "auto",
+) -> PreparedVoxels:
+    """Sorts the points of a fixed rig by cell, once.
+
+    voxel_pool takes the result in place of `voxels`, `grid` and `keep_z`, and then gives the same
+    bits every time.
+    """
+    layout = whole_numbers("grid", grid, 3, least=1), bool(keep_z)
+    converted, starts, order = operators.prepare_voxels(voxels, *layout, backend)
+    return PreparedVoxels(converted, starts, order, *layout)
+
+
+def _unpack(voxels: Any, grid: Sequence[int] | None, keep_z: bool | None) -> tuple[Any, ...]:
+    """The fields of PreparedVoxels, with None for an index that there is not."""
+    extents = None if grid is None else whole_numbers("grid", grid, 3, least=1)
+    if not isinstance(voxels, PreparedVoxels):
+        return voxels, None, None, extents or DEFAULT_GRID, bool(keep_z)
+    if extents not in (None, voxels.grid) or keep_z not in (None, voxels.keep_z):
+        raise ValueError(f"the voxels were prepared for grid={voxels.grid}, keep_z={voxels.keep_z}")
+    return tuple(voxels)
+
+
+@overload
+def voxel_pool(
+    voxels: NumPy | PreparedVoxels,
+    features: NumPy | None = ...,
+    *,
+    depth: NumPy | None = ...,
+    context: NumPy | None = ...,
+    **options: "Unpack[_Options]",
+) -> Float32: ...
+@overload
+def voxel_pool(
+    voxels: Array | PreparedVoxels,
+    features: Array | None = ...,
+    *,
+    depth: Array | None = ...,
+    context: Array | None = ...,
+    **options: "Unpack[_Options]",
+) -> Array: ...
+def voxel_pool(
+    voxels: Any,
+    features: Any = None,
+    *,
+    depth: Any = None,
+    context: Any = None,
+    grid: Sequence[int] | None = None,
+    keep_z: bool | None = None,
     variant: str = "best",
     backend: Backend = "auto",
-) -> Array:
+) -> Any:
     """Sums points' features into a bird's-eye grid of (X, Y, Z) voxels: float32 [B, Y, X, C].
 
-    `voxels` is int32 [B, ..., 3] as x, y, z; a point outside the grid is dropped. Give either
-    `features` [B, ..., C], or `depth` [B, cameras, D, H, W] and `context` [B, cameras, H, W, C],
-    whose product is the feature. These are float32 or float16.
+    `voxels` is int32 or int64 [B, ..., 3] as x, y, z, or from prepare_voxels(). A point outside the
+    `grid`, (128, 128, 1) by default, is dropped. `keep_z` keeps the levels apart: [B, Z, Y, X, C].
 
-    `variant` is a step, or "sorted_gather", which gives the same bits every time.
+    Give either `features` [B, ..., C], or `depth` [B, cameras, D, H, W] and `context`
+    [B, cameras, H, W, C], whose product is the feature. Each is float32, float16 or bfloat16.
+
+    `variant` is a step, or "sorted_gather", which gives the same bits every time. Tensors get that
+    one under torch.use_deterministic_algorithms(True).
     """
-    call: Call[_Native] = Call("voxels", voxels, backend)
-    check_variant("pooling", variant)
-    grid = whole_numbers("grid", grid, 3, least=1)
-    cells = _voxels(call, voxels)
-    source = context if features is None else features
-    if source is None or (features is not None and (depth is not None or context is not None)):
-        raise TypeError("give either features, or depth and context")
-    if features is None:
-        weights, values = _factors(call, depth, context)
-    else:
-        weights, values = None, call.input("features", features, *_FLOATS)
-        require_shape("features", features, (*voxels.shape[:-1], "C"))
-    pooled = call.output("float32", voxels.shape[0], grid[1], grid[0], source.shape[-1])
-    call.native.voxel_pool(call.target, cells, weights, values, grid, pooled, variant)
-    return cast(Array, call.results[0])
+    points = _unpack(voxels, grid, keep_z)
+    return operators.voxel_pool(*points, features, depth, context, variant, backend)
 
 
 @overload
 def voxel_pool_backward(
-    voxels: Array,
-    grad: Array,
-    *,
-    grid: Sequence[int] = ...,
-    variant: str = ...,
-    backend: Backend = ...,
+    voxels: NumPy | PreparedVoxels, grad: NumPy, **options: "Unpack[_Options]"
+) -> Float32: ...
+@overload
+def voxel_pool_backward(
+    voxels: Array | PreparedVoxels, grad: Array, **options: "Unpack[_Options]"
 ) -> Array: ...
 @overload
 def voxel_pool_backward(
-    voxels: Array,
+    voxels: NumPy | PreparedVoxels,
+    grad: NumPy,
+    *,
+    depth: NumPy,
+    context: NumPy,
+    **options: "Unpack[_Options]",
+) -> tuple[Float32, Float32]: ...
+@overload
+def voxel_pool_backward(
+    voxels: Array | PreparedVoxels,
     grad: Array,
     *,
     depth: Array,
     context: Array,
-    grid: Sequence[int] = ...,
-    variant: str = ...,
-    backend: Backend = ...,
+    **options: "Unpack[_Options]",
 ) -> tuple[Array, Array]: ...
 def voxel_pool_backward(
-    voxels: Array,
-    grad: Array,
+    voxels: Any,
+    grad: Any,
     *,
-    depth: Array | None = None,
-    context: Array | None = None,
-    grid: Sequence[int] = DEFAULT_GRID,
+    depth: Any = None,
+    context: Any = None,
+    grid: Sequence[int] | None = None,
+    keep_z: bool | None = None,
     variant: str = "best",
     backend: Backend = "auto",
-) -> Array | tuple[Array, Array]:
+) -> Any:
     """From the gradient of voxel_pool's result, that of `features`, or of `depth` and `context`.
 
     All gradients are float32. There is one implementation, whatever `variant` names.
     """
-    call: Call[_Native] = Call("voxels", voxels, backend)
-    check_variant("pooling", variant)
-    grid = whole_numbers("grid", grid, 3, least=1)
-    cells, incoming = _voxels(call, voxels), call.input("grad", grad, "float32")
-    require_shape("grad", grad, (voxels.shape[0], grid[1], grid[0], "C"))
-    if depth is None and context is None:
-        out = call.output("float32", *voxels.shape[:-1], grad.shape[-1])
-        call.native.voxel_pool_backward(call.target, cells, None, None, grid, incoming, None, out)
-        return cast(Array, call.results[0])
-    weights, values = _factors(call, depth, context)
-    shapes = [cast(Shaped, factor).shape for factor in (depth, context)]
-    require_shape("grad", grad, (*grad.shape[:-1], shapes[1][-1]))
-    by_depth, by_context = (call.output("float32", *shape) for shape in shapes)
-    call.native.voxel_pool_backward(
-        call.target, cells, weights, values, grid, incoming, by_depth, by_context
-    )
-    return call.results[0], call.results[1]
+    points = _unpack(voxels, grid, keep_z)
+    both = operators.voxel_pool_backward(*points, grad, depth, context, variant, backend)
+    return both[1] if depth is None else both

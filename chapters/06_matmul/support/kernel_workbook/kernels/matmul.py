@@ -1,10 +1,12 @@
 """Chapter 6: the matrix product of a linear layer."""
 
-import warnings
 from typing import Protocol, cast
 
-from .arrays import Array, Call, Exported, Target, require_shape
-from .backends import Backend, check_variant
+from .backends import Backend, warn_caller
+from .call import Call
+from .checks import require_shape
+from .hints import Array, Exported, Shaped, Target
+from .operators import operator
 
 
 class _Native(Protocol):
@@ -19,12 +21,15 @@ def linear(x: Array, weight: Array, *, variant: str = "best", backend: Backend =
     The sums are kept in float32 and rounded once. A step that cannot use its instructions, on this
     card or for these shapes, still gives the answer, and says so in a RuntimeWarning.
     """
-    call: Call[_Native] = Call("x", x, backend)
-    check_variant("matmul", variant)
+    return cast(Array, _linear(x, weight, variant, backend))
+
+
+@operator("y")
+def _linear(call: Call[_Native], x: Shaped, weight: Shaped, variant: str) -> None:
+    call.check_variant("matmul", variant)
     inputs = call.input("x", x, "float16"), call.input("weight", weight, "float16")
     require_shape("weight", weight, ("N", "K"))
     require_shape("x", x, (*x.shape[:-1], weight.shape[1]))
     y = call.output("float16", *x.shape[:-1], weight.shape[0])
     if fallback := call.native.linear(call.target, *inputs, y, variant):
-        warnings.warn(fallback, RuntimeWarning, stacklevel=2)
-    return cast(Array, call.results[0])
+        warn_caller(fallback)
