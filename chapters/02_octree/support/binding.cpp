@@ -77,7 +77,7 @@ void radius_search(Target target, const Trees* trees, const Clouds& clouds, cons
                    float radius, const Array& radii, int max_neighbours, const Array& offsets,
                    const nb::callable& index) {
   Call call(target);
-  Hits& hits = call.workspace().kept<Hits>();
+  Hits& hits = call.scratch().kept<Hits>();
   const Batch asked = batch_of(call, queries);
   const Within within{radius, call.converted<float>(radii, offsets.size() - 1), max_neighbours};
   if (can_search(trees, call)) {

@@ -18,7 +18,7 @@ void tile_intersect(Target target, const Array& means2d, const Array& radii, con
                     const Array& camera_ids, int cameras, Triple screen, const Array& mask,
                     const Array& offsets, const nb::callable& ids, Name variant) {
   Call call(target);
-  auto& lists = call.workspace().kept<DeviceBuffer<int>>();
+  auto& lists = call.scratch().kept<DeviceBuffer<int>>();
   const Gaussians gaussians{.means2d = call.input<float>(means2d),
                             .radii = call.input<int>(radii),
                             .depths = call.input<float>(depths),

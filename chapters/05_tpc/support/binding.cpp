@@ -24,7 +24,7 @@ void noisy_pads(Target target, const Array& charges, Triple limits, const Array&
 void find_clusters(Target target, const Array& charges, Triple limits, const nb::callable& peaks,
                    const nb::callable& clusters, Name variant) {
   Call call(target);
-  Findings& findings = call.workspace().kept<Findings>();
+  Findings& findings = call.scratch().kept<Findings>();
   tpc::find_clusters(call.input<Charge>(charges), map_shape(charges),
                      {limits[0], limits[1], limits[2]}, findings, call.scratch(), call.stream,
                      variant);

@@ -2,31 +2,17 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <memory>
 #include <optional>
-#include <typeindex>
 
 #include "common/cuda/graph_memory.hpp"
 #include "common/cuda/scratch.hpp"
 
 namespace kwb::python {
 
-class Workspace {
- public:
+struct Workspace {
   Scratch scratch;
   Scratch staging;  // copies of host arrays, and converted ones
-
-  // The workspace's one T: room for a result whose size only the kernels know.
-  template <class T>
-  T& kept() {
-    std::shared_ptr<void>& result = kept_[typeid(T)];
-    if (!result) result = std::make_shared<T>();
-    return *static_cast<T*>(result.get());
-  }
-
- private:
-  std::map<std::type_index, std::shared_ptr<void>> kept_;
 };
 
 // While it lives, `device` is current; -1 leaves the device as it is.
