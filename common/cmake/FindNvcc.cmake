@@ -3,6 +3,9 @@
 #   KWB_NVCC              the command, with its host compiler
 #   KWB_CUDA_HEADERS      the folder of cuda_runtime.h
 #   kwb_no_toolkit        why the machine's own nvcc is not used; empty if it is
+#   kwb_is_pinned_nvcc    whether it is the version that is fetched, which the labs' marks rest on
+#
+# With KWB_PINNED_NVCC, no other version will do.
 set(kwb_oldest_cuda 12.4)
 set(kwb_fetched_cuda 13.0.88)
 set(kwb_wheels nvidia-cuda-nvcc==${kwb_fetched_cuda} nvidia-nvvm==${kwb_fetched_cuda}
@@ -18,6 +21,12 @@ function(kwb_try_nvcc nvcc problem)
   set(release ${CMAKE_MATCH_1})
   if(release VERSION_LESS kwb_oldest_cuda)
     set(${problem} "nvcc is ${release}, and ${kwb_oldest_cuda} or later is needed" PARENT_SCOPE)
+    return()
+  endif()
+  if(banner MATCHES "V${kwb_fetched_cuda}\n")
+    set(kwb_is_pinned_nvcc yes PARENT_SCOPE)
+  elseif(KWB_PINNED_NVCC)
+    set(${problem} "nvcc is ${release}, and the labs need ${kwb_fetched_cuda}" PARENT_SCOPE)
     return()
   endif()
   set(hosts ${CMAKE_CUDA_HOST_COMPILER} $ENV{CUDAHOSTCXX})

@@ -1,10 +1,11 @@
 # What the grader links a submission with. It finds the pieces through lab-toolchain.txt.
 add_library(kwb_lab_job OBJECT job.cpp)
 
-add_library(kwb_lab_driver STATIC checked_main.cpp $<TARGET_OBJECTS:kwb_lab_job>)
+add_library(kwb_lab_driver STATIC checked_main.cpp referee.cpp $<TARGET_OBJECTS:kwb_lab_job>)
 target_include_directories(kwb_lab_driver SYSTEM PRIVATE ${KWB_CUDA_HEADERS})
 add_dependencies(kwb_lab_driver kwb_runtime_observed)
 set(toolchain "version=1
+is_pinned=$<BOOL:${kwb_is_pinned_nvcc}>
 driver=$<TARGET_FILE:kwb_lab_driver>
 ")
 

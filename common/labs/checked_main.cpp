@@ -1,54 +1,67 @@
 // Runs a submission on the observed simulator, and stops it at the first deed that breaks a rule.
-#include <algorithm>
+#include <cmath>
 
 #include "common/labs/device_call.cuh"
+#include "common/labs/referee.hpp"
+#include "common/simulator/inspector/savings.hpp"
 #include "common/simulator/report/source.hpp"
 #include "common/simulator/runtime/control.hpp"
-#include "common/simulator/runtime/observation.hpp"
+#include "common/simulator/timing/stopwatch.hpp"
 
 namespace kwb::labs {
 namespace {
 
-using sim::Deed;
+// In a timed launch, blocks are traced until they have made so many accesses, and after that one in
+// each round. All blocks run, so that the answer can be checked.
+constexpr std::uint64_t kFullyTracedAccesses = 1 << 19;
 
 struct Turn {
   Job& job;
   Call& call;
-  cudaStream_t stream;
-  bool on_host = std::ranges::none_of(call.arguments, &Argument::on_device);
-  bool has_launched = false;
+  Referee referee;
 };
 Turn* turn = nullptr;
 
-// Without a reason if the deed is allowed, and has worked.
-Fault judge(const Deed& deed) {
-  if (deed.kind == Deed::kTouchOfDeviceMemory) {
-    return {"host_work", "Host code uses device memory. The work belongs in a kernel."};
-  }
-  if (deed.kind == Deed::kCopy || deed.kind == Deed::kAllocation) {
-    if (turn->on_host) return {};
-    return {"host_work", "All work is done in kernels, in the memory that solve() is given."};
-  }
-  if (deed.kind == Deed::kLibraryLaunch) {
-    return {"library", "The kernels are yours to write, and this launches a library's."};
-  }
-  const std::string what = deed.kind == Deed::kFill ? "A memset" : "This launch";
-  if (deed.stream != turn->stream && !turn->on_host) {
-    return {"other_stream", what + " is not on the stream that solve() was given."};
-  }
-  cudaError_t status = cudaGetLastError();
-  if (status == cudaSuccess) status = cudaDeviceSynchronize();
-  if (status == cudaSuccess) return {};
-  return {"cuda_error", what + " failed: " + cudaGetErrorString(status) + "."};
-}
-
-void referee(const Deed& deed) {
-  turn->has_launched |= deed.kind == Deed::kLaunch;
-  Fault fault = judge(deed);
+void stop_at(const Fault& fault) {
   if (fault.reason.empty()) return;
-  fault.line = sim::place_of(deed.stack).line;
+  cudaDeviceSynchronize();  // shows what kernels have printed
   turn->job.reply(turn->call, fault);
   std::exit(0);  // the simulator then writes its report
+}
+
+void watch(const sim::Deed& deed) {
+  Fault fault = turn->referee.judge(deed);
+  if (!fault.reason.empty()) fault.line = sim::place_of(deed.stack).line;
+  stop_at(fault);
+}
+
+// A call is watched either for its hazards or for its time.
+void prepare_simulator(const Call& call) {
+  sim::set_lane_seed(call.lane_seed != 0 ? std::optional(call.lane_seed) : std::nullopt);
+  sim::wants_time = false;
+  sim::Gauge::most_watched = kFullyTracedAccesses;
+  sim::Findings::get().seeks_hazards = !call.is_timed;
+  sim::work_observer = call.is_timed ? nullptr : &sim::Ledger::get();
+}
+
+void take_turn(Job& job, Call& call, cudaStream_t stream) {
+  prepare_simulator(call);
+  DeviceCall device(call);
+  device.upload();
+  Turn own{job, call, Referee(call, stream)};
+  turn = &own;
+  sim::referee = watch;
+  double milliseconds = 0;
+  if (call.is_timed) {
+    milliseconds = sim::predicted_ms(stream, [&] { device.solve_whole(stream); }).value_or(0);
+  } else {
+    device.solve(stream);
+  }
+  sim::referee = nullptr;
+  stop_at(own.referee.judge_whole());
+  turn = nullptr;
+  device.download();
+  job.reply(call, {}, std::llround(milliseconds * 1e6));
 }
 
 }  // namespace
@@ -59,17 +72,5 @@ int main(int argc, char** argv) {
   Job job(argc, argv);
   cudaStream_t stream = nullptr;
   require(cudaStreamCreate(&stream));
-  while (auto call = job.next_call()) {
-    kwb::sim::set_lane_seed(call->lane_seed != 0 ? std::optional(call->lane_seed) : std::nullopt);
-    DeviceCall device(*call);
-    device.upload();
-    Turn own{job, *call, stream};
-    turn = &own;
-    kwb::sim::referee = referee;
-    device.solve(stream);
-    kwb::sim::referee = nullptr;
-    device.download();
-    const Fault idle{"host_work", "No kernel was launched. The work belongs in a kernel."};
-    job.reply(*call, own.on_host && !own.has_launched ? idle : Fault{});
-  }
+  while (auto call = job.next_call()) take_turn(job, *call, stream);
 }

@@ -5,7 +5,7 @@
 namespace kwb::labs {
 namespace {
 
-constexpr std::uint64_t kVersion = 1;
+constexpr std::uint64_t kVersion = 2;
 
 void read_bytes(std::FILE* file, void* to, std::size_t bytes) {
   if (bytes != 0 && std::fread(to, bytes, 1, file) != 1) give_up("the file of calls is cut short");
@@ -55,9 +55,12 @@ std::optional<Call> Job::next_call() {
   --calls_left_;
   Call call;
   call.lane_seed = read_number(calls_);
+  Allowed& may = call.allowed;
+  for (bool* flag : {&call.is_timed, &may.allocations, &may.copies, &may.streams, &may.libraries})
+    *flag = read_number(calls_) != 0;
   call.arguments.resize(read_number(calls_));
   for (Argument& argument : call.arguments) {
-    argument.on_device = read_number(calls_) != 0;
+    argument.memory = static_cast<Memory>(read_number(calls_));
     argument.bytes.resize(read_number(calls_));
     read_bytes(calls_, argument.bytes.data(), argument.bytes.size());
   }

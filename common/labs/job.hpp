@@ -10,13 +10,25 @@
 
 namespace kwb::labs {
 
+enum class Memory { kHost, kDevice, kPinned };
+
 struct Argument {
-  bool on_device = false;  // otherwise a number, or an array in the host's memory
+  Memory memory = Memory::kHost;  // a number's too
   std::vector<char> bytes;
+};
+
+// What solve() may do, besides launching its own kernels and clearing memory on its stream.
+struct Allowed {
+  bool allocations = false;
+  bool copies = false;
+  bool streams = false;
+  bool libraries = false;
 };
 
 struct Call {
   std::uint64_t lane_seed = 0;  // 0 for lockstep
+  bool is_timed = false;
+  Allowed allowed;
   std::vector<Argument> arguments;
 };
 

@@ -17,7 +17,7 @@ int main(int argc, char** argv) try {
     DeviceCall device(*call);
     const auto time_once = [&] {
       device.upload();  // poisons the outputs again
-      const double milliseconds = stopwatch.time([&] { device.solve(stream); });
+      const double milliseconds = stopwatch.time([&] { device.solve_whole(stream); });
       require(cudaGetLastError());
       return milliseconds;
     };

@@ -2,12 +2,16 @@
 
 import codecs
 import csv
+import json
 from pathlib import Path
 
 import pytest
 from class_files import cells, earning, write, zipped
 
 from kernel_workbook.labs import progress
+from kernel_workbook.labs.check import Checker
+from kernel_workbook.labs.spec import TIME
+from kernel_workbook.labs.verdict import Verdict
 
 MARKS = Path("warmup-grades.csv")
 RELEASED = Path(__file__).with_name("released-grades.csv")  # written by release ca37b0d
@@ -90,6 +94,7 @@ def test_files_with_the_labs_name_do_not_share_a_row(grade):
         (b"name,lab,score,max_score\nzo\xeb,warmup,1,2\n", "save it as CSV UTF-8"),
         (b'name,lab,score,max_score\n"a,warmup,1,2\nb,warmup,1,2\n', "cannot read"),
         (b"name,lab,score,max_score,version\na,warmup,1,2,2\n", "has format 2"),
+        (b"name,lab,score,max_score,predicted_ms\na,warmup,1,2,soon\n", "'soon' as a predicted_ms"),
     ],
 )
 def test_a_file_that_is_not_understood_is_left_alone(grade, kwb, content, message):
@@ -97,6 +102,31 @@ def test_a_file_that_is_not_understood_is_left_alone(grade, kwb, content, messag
     assert kwb("grade", "warmup", write("a.cu", earning(100))) == 2
     assert message in kwb.err
     assert MARKS.read_bytes() == content
+
+
+def test_a_project_ranks_the_class_and_a_late_file_moves_the_others(kwb, monkeypatch):
+    def check(checker, source):
+        return Verdict(checker.lab.marks, counts={TIME: int(source.text.split("//")[1])})
+
+    def ranks(*arguments):
+        assert kwb("grade", "matmul-project", *arguments, "--csv", MARKS) == 0
+        rows = list(csv.DictReader(MARKS.read_text().splitlines()))
+        return cells(rows, "name", "predicted_ms", "rank")
+
+    monkeypatch.setattr(Checker, "check", check)
+    for name, nanoseconds in {"a": 100_000, "b": 23_000, "c": 23_000}.items():
+        write(f"class/{name}.cu", f"//{nanoseconds}")
+    write("class/d.cu", "fails the grader")
+    assert ranks("class") == [
+        ("a", "0.100000", "3"),
+        ("b", "0.023000", "1"),
+        ("c", "0.023000", "1"),
+        ("d", "", ""),
+    ]
+    write(MARKS, MARKS.read_text().replace("0.023000", '"0,023"'))  # as a spreadsheet may save it
+    late = ranks(write("d.cu", "//9001"), "--json", "d.json")
+    assert [rank for *_, rank in late] == ["4", "2", "2", "1"]
+    assert json.loads(Path("d.json").read_text())["leaderboard"][0]["value"] == 0.009001
 
 
 def test_progress_tells_the_time_left(monkeypatch, capsys):

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 from class_files import cells, earning, write
 
-from kernel_workbook.labs.budgets import Budgets
 from kernel_workbook.labs.catalog import all_labs, find_lab
 from kernel_workbook.labs.copies import copied_solution
 from kernel_workbook.labs.source import Source
@@ -22,7 +21,7 @@ def with_idle_line(text):
 def test_a_right_starter_with_an_idle_line_earns_nothing(kwb):
     lab = find_lab("pooling-planes")
     assert kwb("grade", lab.id, write("a.cu", with_idle_line(lab.starter.read_text()))) == 0
-    assert kwb.out.startswith("a    0/100  sectors\n")
+    assert re.match(r"a    0/100  predicted_time, [\d.]+ ms predicted\n", kwb.out)
 
 
 @pytest.mark.parametrize(
@@ -40,11 +39,6 @@ def test_marks_go_to_what_the_starter_lacks(reasons, marks):
 def test_a_row_that_is_worth_nothing_can_still_fail():
     verdict = Verdict(find_lab("pooling-planes").spec.marks, hazards=[Problem("shared_race", "")])
     assert [criterion.passed for criterion in verdict.criteria] == [True, False, False]
-
-
-def test_a_register_tile_of_8_by_8_has_enough_threads():
-    lab = find_lab("knn-descriptors")
-    assert Budgets.load(lab).fewest_threads == lab.spec.counted_size**2 // (8 * 8)
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.id)

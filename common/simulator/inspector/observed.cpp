@@ -122,17 +122,28 @@ void spend_on_launch(const Launch& launch, const Prediction& prediction) {
         std::min(1.0, static_cast<double>(volume(launch.grid)) / card.multiprocessors));
 }
 
-// Nothing but the time is wanted, if even that.
-Outcome only_predict(Launch& launch, Kernel& kernel) {
+// No hazards are sought. The time is wanted, if even that, and perhaps the counts that explain it.
+Outcome only_predict(Launch& launch, Kernel& kernel, const Origin& origin) {
   if (!keeps_time()) return run_grid(launch);
   Predictor predictor(launch, kernel);
   Gauge gauge;
   launch.observers = {launch.tracer = &predictor.recorder(), &gauge};
+  Findings& findings = Findings::get();
+  std::optional<Counter> counter;
+  if (findings.most_counted_threads != 0)
+    launch.observers.push_back(&counter.emplace(launch, findings.most_counted_threads));
   if (launch.grid_barrier == 0) launch.has_seen_enough = &gauge.is_huge;
   Outcome outcome = run_grid(launch);
   if (is_cut_short(launch, outcome))
     outcome = finish_huge_launch(launch, outcome.next_block, &predictor.recorder());
-  spend_on_launch(launch, predictor.prediction());
+  const Prediction prediction = predictor.prediction();
+  spend_on_launch(launch, prediction);
+  if (!counter) return outcome;
+
+  if (outcome.fault) findings.add({*outcome.fault}, launch.program->name, origin.stack);
+  CountedLaunch counted = counter->totals(!outcome.fault);
+  counted.prediction = prediction;
+  findings.add(launch, counted, origin.stack, origin.stream, origin.device);
   return outcome;
 }
 
@@ -226,7 +237,7 @@ int registers_of(Kernel& kernel) { return keeps_time() ? assembly_of(kernel).reg
 
 Outcome run_launch(Launch& launch, Kernel& kernel, const Origin& origin) {
   if (work_observer != nullptr && keeps_time()) Predictor::empty_caches();
-  if (!Findings::get().seeks_hazards) return only_predict(launch, kernel);
+  if (!Findings::get().seeks_hazards) return only_predict(launch, kernel, origin);
   launches_running = 1;
   Series alone;
   Series& series = may_save_work() ? series_of(launch) : alone;

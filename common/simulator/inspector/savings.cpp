@@ -12,9 +12,8 @@ Series& series_of(const Launch& launch) {
 }
 
 void Gauge::after_access(const Warp& /*warp*/, const Request& request, Mask changed) {
-  constexpr std::uint64_t kMostWatched = 1 << 26;  // a few seconds' worth
   accesses_ += std::popcount(request.lanes);
-  is_huge = accesses_ > kMostWatched;
+  is_huge = accesses_ > most_watched;
   for (const int lane : LanesOf{changed}) {
     has_changed = has_changed || (request.regions[lane] != nullptr &&
                                   request.regions[lane]->space == Space::kGlobal);

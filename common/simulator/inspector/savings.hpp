@@ -25,6 +25,8 @@ class Gauge : public Observer {
  public:
   void after_access(const Warp& /*warp*/, const Request& request, Mask changed) override;
 
+  static inline std::uint64_t most_watched = 1 << 26;  // accesses: a few seconds' worth
+
   bool has_changed = false;
   bool is_huge = false;
 

@@ -50,7 +50,7 @@ void spend_on_copy(const void* to, const void* from, std::size_t bytes, cudaMemc
 // As on a card, a side that the direction calls the host's may be any memory.
 void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  tell_referee(Deed::kCopy);
+  tell_referee(Deed::kCopy, stream, nullptr, width * height);
   find_stream(stream);
   if (width == 0 || height == 0) return;
   require(width <= to_pitch && width <= from_pitch, cudaErrorInvalidPitchValue);

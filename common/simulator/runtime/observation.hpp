@@ -34,13 +34,14 @@ struct Deed {
   Kind kind;
   CUstream_st* stream;
   CallStack stack;
+  std::size_t bytes;  // of a copy
 };
 inline void (*referee)(const Deed&) = nullptr;
 
-// Once it is done, or has failed.
+// Of a launch or a fill, once it is done or has failed.
 inline void tell_referee(Deed::Kind kind, CUstream_st* stream = nullptr,
-                         const CallStack* stack = nullptr) {
-  if (referee != nullptr) referee({kind, stream, stack != nullptr ? *stack : host_stack()});
+                         const CallStack* stack = nullptr, std::size_t bytes = 0) {
+  if (referee != nullptr) referee({kind, stream, stack != nullptr ? *stack : host_stack(), bytes});
 }
 
 }  // namespace kwb::sim

@@ -108,7 +108,7 @@ void submit(cudaStream_t handle, std::function<void()> work) {
   publish();
 }
 
-bool keeps_time() { return wants_time && referee == nullptr && card().has_rates(); }
+bool keeps_time() { return wants_time && card().has_rates(); }
 
 void spend(Engine engine, double start, double length, double share) {
   if (!keeps_time()) return;

@@ -38,7 +38,7 @@ class Clock {
 // What the host has waited for. Its threads are taken to tell each other.
 Clock& host_clock();
 
-// Whether times are predicted now: where that is wanted, outside a lab, on a card with rates.
+// Whether times are predicted now: where that is wanted, on a card with rates.
 inline bool wants_time = false;
 bool keeps_time();
 

@@ -31,7 +31,7 @@ LAB = Lab(
     absolute_error=1e-4,
     sizes=(0, 1, 4, 11, 21),
     counted_size=32,
-    timed_size=1 << 15,
-    budgets=[Budget("empty_slots", slack=16), Budget("load_sectors")],
+    timed_size=8192,
+    budgets=[Budget("predicted_time", 1.2)],
     starter_fails=["shared_race", "wrong_answer"],
 )

@@ -6,7 +6,8 @@ from kernel_workbook.labs import Budget, Inputs, Lab, Outputs, Random, Scratch
 
 
 def gradient(random: Random, n: int, limit: float) -> Inputs:
-    x = random.randint(-9, 10, n).astype("f4")
+    """Small whole numbers, so that a float holds the sum of millions of squares exactly."""
+    x = random.randint(-3, 4, n).astype("f4")
     return {"x": x, "limit": limit, "scratch": Scratch(1024 * 4), "n": n}
 
 
@@ -26,7 +27,7 @@ LAB = Lab(
     relative_error=1e-5,
     sizes=(0, 1, 2, 33, 257, 5003),
     counted_size=16384,
-    timed_size=1 << 22,
-    budgets=[Budget("atomics", slack=128), Budget("sectors", 1.5)],
-    starter_fails=["atomics"],
+    timed_size=1 << 21,
+    budgets=[Budget("predicted_time", 2)],
+    starter_fails=["predicted_time"],
 )

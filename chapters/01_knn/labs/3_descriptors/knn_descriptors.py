@@ -29,7 +29,6 @@ LAB = Lab(
     sizes=(0, 1, 8, 35),
     counted_size=64,
     timed_size=2048,
-    budgets=[Budget("load_sectors", 3), Budget("bank_conflicts", slack=1024)],
-    coarsening=16,  # 8 x 8 distances a thread, against the solution's 4
-    starter_fails=["load_sectors"],
+    budgets=[Budget("predicted_time", 1.3)],
+    starter_fails=["predicted_time"],
 )

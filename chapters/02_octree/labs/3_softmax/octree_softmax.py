@@ -28,7 +28,7 @@ LAB = Lab(
     relative_error=1e-4,
     sizes=(0, 1, 5, 31, 34),
     counted_size=128,
-    timed_size=1 << 15,
-    budgets=[Budget("sectors", 1.5), Budget("shared_requests")],
-    starter_fails=["sectors", "threads"],
+    timed_size=16384,
+    budgets=[Budget("predicted_time", 1.3)],
+    starter_fails=["predicted_time"],
 )

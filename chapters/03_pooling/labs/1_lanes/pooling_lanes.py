@@ -28,6 +28,7 @@ LAB = Lab(
     parameters="const int* cell, const float* features, float* pooled, int n, "
     "int channels, int cells",
     families={
+        "32 channels": lambda random, n: points(random, n, 32, n // 4 + 1),
         "80 channels": lambda random, n: points(random, n, 80, n // 4 + 1),
         "1 channel": lambda random, n: points(random, n, 1, 3),
         "33 channels in one cell": lambda random, n: points(random, n, 33, 1),
@@ -35,7 +36,7 @@ LAB = Lab(
     reference=reference,
     sizes=(0, 1, 2, 33, 131),
     counted_size=1024,
-    timed_size=1 << 16,
-    budgets=[Budget("sectors", 1.5)],
-    starter_fails=["sectors"],
+    timed_size=132 * 1536,
+    budgets=[Budget("predicted_time", 2)],
+    starter_fails=["predicted_time"],
 )

@@ -25,7 +25,7 @@ LAB = Lab(
     reference=reference,
     sizes=(0, 1, 2, 31, 32, 67),
     counted_size=128,
-    timed_size=1 << 16,
-    budgets=[Budget("sectors"), Budget("bank_conflicts", slack=800)],
-    starter_fails=["sectors"],
+    timed_size=1 << 15,
+    budgets=[Budget("predicted_time", 1.3)],
+    starter_fails=["predicted_time"],
 )

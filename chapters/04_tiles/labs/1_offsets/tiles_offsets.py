@@ -30,6 +30,6 @@ LAB = Lab(
     sizes=(0, 1, 2, 33, 128, 129, 700),
     counted_size=8192,
     timed_size=1 << 20,
-    budgets=[Budget("store_bytes", 1.4)],
-    starter_fails=["store_bytes"],
+    budgets=[Budget("predicted_time", 1.5)],
+    starter_fails=["predicted_time"],
 )

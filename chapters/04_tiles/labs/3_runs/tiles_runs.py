@@ -26,7 +26,7 @@ LAB = Lab(
     reference=reference,
     sizes=(0, 1, 2, 33, 128, 129, 600),
     counted_size=17_000,
-    timed_size=1 << 21,
-    budgets=[Budget("store_bytes", 2), Budget("load_sectors", 2)],
+    timed_size=1 << 20,
+    budgets=[Budget("predicted_time", 1.5)],
     starter_fails=["wrong_answer"],
 )

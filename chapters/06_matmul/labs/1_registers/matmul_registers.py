@@ -19,17 +19,13 @@ LAB = Lab(
     kind="practice",
     parameters="const float* x, const float* weight, float* y, int m, int n, int k",
     families={
-        "square": lambda random, size: layer(random, size, size, size // 4),
+        "square": lambda random, size: layer(random, size, size, min(size // 4, 80)),
         "few rows": lambda random, size: layer(random, size // 16 + 1, 2 * size + 1, 19),
     },
     reference=reference,
     sizes=(0, 1, 5, 69),
     counted_size=128,
     timed_size=2048,
-    budgets=[
-        Budget("shared_requests"),
-        Budget("load_sectors"),
-        Budget("bank_conflicts", slack=2048),
-    ],
-    starter_fails=["shared_requests", "load_sectors"],
+    budgets=[Budget("predicted_time", 1.3)],
+    starter_fails=["predicted_time"],
 )

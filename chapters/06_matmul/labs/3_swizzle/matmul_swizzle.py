@@ -23,7 +23,7 @@ LAB = Lab(
     reference=reference,
     sizes=(0, 1, 3),
     counted_size=8,
-    timed_size=4096,
-    budgets=[Budget("bank_conflicts"), Budget("sectors")],
-    starter_fails=["bank_conflicts"],
+    timed_size=2048,
+    budgets=[Budget("predicted_time", 1.2), Budget("bank_conflicts")],
+    starter_fails=["bank_conflicts", "predicted_time"],
 )

@@ -1,19 +1,17 @@
-"""Counts from `inspect`, and the limits that the solution's counts set on them."""
+"""Counts and predicted time, and the limits that the solution's set on them."""
 
 import json
 import math
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ..stored import reading, require_version
-from .builder import FILE_NAME
 from .catalog import LabFolder
-from .occupancy import worst_fit
-from .source import Source
-from .spec import Budget, Lab, LabError
-from .verdict import Problem
+from .prediction import Prediction, in_milliseconds
+from .source import Source, own_line
+from .spec import TIME, Budget, Lab, LabError
+from .verdict import Problem, Verdict
 
 VERSION = 1
 
@@ -30,7 +28,6 @@ METRICS: dict[str, tuple[str, list[str]]] = {
     "shared_requests": ("shared memory requests", [f"shared_{x}_requests" for x in _OPERATIONS]),
     "bank_conflicts": ("bank conflicts", ["shared_bank_conflicts"]),
     "barriers": ("barriers", ["barriers"]),
-    "empty_slots": ("empty warp slots", []),  # no sum: see occupancy.py
 }
 
 
@@ -41,7 +38,6 @@ def _sum(counts: dict[str, Any], metric: str) -> int:
 def totals(report: dict[str, Any]) -> dict[str, int]:
     kernels = report["kernels"]
     counts = {metric: sum(_sum(kernel, metric) for kernel in kernels) for metric in METRICS}
-    counts["empty_slots"] = worst_fit(report).empty_slots
     return {**counts, "threads": sum(int(kernel["threads"]) for kernel in kernels)}
 
 
@@ -69,38 +65,41 @@ class Budgets:
 
     @property
     def fewest_threads(self) -> int:
-        return self.solution["threads"] // self.lab.coarsening
+        """A budget of time needs no such floor."""
+        return 0 if self.lab.is_timed else self.solution["threads"] // self.lab.coarsening
 
-    def table(self, counts: dict[str, int]) -> str:
-        return "\n".join(
-            f"{METRICS[x.metric][0]:<24}{counts[x.metric]:>9,}   budget {self.limit(x):,}"
-            for x in self.lab.budgets
-        )
+    @property
+    def counted(self) -> list[Budget]:
+        return [budget for budget in self.lab.budgets if budget.metric != TIME]
 
-    def problems(self, report: dict[str, Any], source: Source) -> list[Problem]:
+    @property
+    def most_nanoseconds(self) -> int:
+        return min(self.limit(x) for x in self.lab.budgets if x.metric == TIME)
+
+    def judge_counts(self, report: dict[str, Any], source: Source, verdict: Verdict) -> None:
         counts = totals(report)
-        problems = [
-            Problem(budget.metric, _excess(report, budget.metric, source))
-            for budget in self.lab.budgets
-            if counts[budget.metric] > self.limit(budget)
-        ]
+        for budget in self.counted:
+            count, name = counts[budget.metric], METRICS[budget.metric][0]
+            verdict.budget_lines.append(f"{name:<24}{count:>9,}   budget {self.limit(budget):,}")
+            if count > self.limit(budget):
+                lines = _costliest_lines(report, budget.metric, source)
+                text = f"Too many {name}. Most come from:\n{lines}"
+                verdict.budgets.append(Problem(budget.metric, text))
         if counts["threads"] < self.fewest_threads:
-            text = f"{counts['threads']:,} threads leave a GPU idle"
-            problems.append(Problem("threads", f"{text}: use {self.fewest_threads:,} or more."))
-        return problems
+            text = f"{counts['threads']:,} threads leave a GPU idle: use {self.fewest_threads:,}"
+            verdict.budgets.append(Problem("threads", f"{text} or more."))
 
-
-def own_line(place: dict[str, Any], prefix: str = "") -> int:
-    """0 for a place outside the submission."""
-    return int(place[f"{prefix}line"]) if Path(place[f"{prefix}file"]).name == FILE_NAME else 0
-
-
-def _excess(report: dict[str, Any], metric: str, source: Source) -> str:
-    if metric == "empty_slots":
-        return f"Too many {METRICS[metric][0]}. {worst_fit(report)}"
-    return f"Too many {METRICS[metric][0]}. Most come from:\n" + _costliest_lines(
-        report, metric, source
-    )
+    def judge_time(self, prediction: Prediction, source: Source, verdict: Verdict) -> None:
+        time, most = prediction.nanoseconds, self.most_nanoseconds
+        verdict.budget_lines += [
+            f"{'predicted time':<24}{in_milliseconds(time):>9}   budget {in_milliseconds(most)}",
+            f"That is {time / self.solution[TIME]:.2f} times the solution's, on an H100 at size "
+            f"{self.lab.timed_size:,}. It is not measured.",
+            *prediction.limiters(),
+        ]
+        if time > most:
+            text = f"Too slow: {1 - most / time:.1%} of the time must go."
+            verdict.budgets.append(Problem(TIME, f"{text}\n{prediction.advice(source)}"))
 
 
 def _costliest_lines(report: dict[str, Any], metric: str, source: Source) -> str:

@@ -12,11 +12,10 @@ from ..toolchain import BuildError, Toolchain
 from .catalog import ROOT
 from .files import printable
 from .limits import MEGABYTE, Limits, run_limited
-from .source import Source
+from .pinned_nvcc import pinned_folder
+from .source import FILE_NAME, Source
 from .spec import Lab, LabError
 from .verdict import Problem, Rejected
-
-FILE_NAME = "submission.cu"
 
 # For each of nvcc's stages. All of cub/cub.cuh fits, on a slow core too.
 _COMPILER_LIMITS = Limits(90, 1536 * MEGABYTE, 256 * MEGABYTE)
@@ -60,20 +59,20 @@ class Builder:
         if not (folder / "CMakeCache.txt").exists():
             raise LabError(f"{folder} is not configured: run this through ./kwb")
         if build:
-            _build(folder, "kwb_lab_driver")
-        lines = (folder / "lab-toolchain.txt").read_text().splitlines()
-        lists = {key: value.split(";") for key, _, value in (x.partition("=") for x in lines)}
-        if lists.get("version") != ["1"]:
-            raise LabError(f"{folder} belongs to another release of the workbook: delete it")
+            _build(folder, "kwb_lab_job")  # the least that brings the settings up to date
+        lists = _settings(folder)
+        checking = folder if lists.get("is_pinned") == ["1"] else pinned_folder(folder)
+        if build:
+            _build(checking, "kwb_lab_driver")
         gpu = gpu_name() if use_gpu and "nvcc" in lists else None
         if gpu and build:
             _build(folder, "kwb_lab_timer")
         nvcc, timer = lists.get("nvcc", []), lists.get("timer", [])
-        return cls(Toolchain.load(folder, _CARD), lists["driver"], nvcc, timer, gpu)
+        return cls(Toolchain.load(checking, _CARD), _settings(checking)["driver"], nvcc, timer, gpu)
 
-    def observed(self, lab: Lab, source: Source, folder: Path) -> Path:
+    def program_of(self, text: str, folder: Path) -> Path:
         file = folder / FILE_NAME
-        file.write_text(with_entry(lab, source), encoding="utf-8")
+        file.write_text(text, encoding="utf-8")
         prefix = _COMPILER_LIMITS.prefix({"TMPDIR": str(folder)})
         tools = replace(
             self.toolchain,
@@ -82,11 +81,12 @@ class Builder:
             library_sources=None,  # cuBLAS must earn no marks, and grading downloads nothing
         )
         seconds = _COMPILER_LIMITS.wall_seconds
+        code = tools.compile(file, folder / "code.o", flags=["-w"], timeout=seconds, alone=True)
+        return tools.link([code, *map(Path, self.driver)], folder / "checked", timeout=seconds)
+
+    def observed(self, lab: Lab, source: Source, folder: Path) -> Path:
         try:
-            code = tools.compile(
-                file, folder / "submission.o", flags=["-w"], timeout=seconds, alone=True
-            )
-            return tools.link([code, *map(Path, self.driver)], folder / "checked", timeout=seconds)
+            return self.program_of(with_entry(lab, source), folder)
         except BuildError as error:
             text = _tidied(str(error), source, folder)
             if "the grader's call" in text:
@@ -112,6 +112,14 @@ def _tidied(errors: str, source: Source, folder: Path) -> str:
     if len(lines) > _MOST_ERROR_LINES:
         lines[_MOST_ERROR_LINES - 3 : -2] = ["..."]
     return "\n".join(lines)
+
+
+def _settings(folder: Path) -> dict[str, list[str]]:
+    lines = (folder / "lab-toolchain.txt").read_text().splitlines()
+    lists = {key: value.split(";") for key, _, value in (x.partition("=") for x in lines)}
+    if lists.get("version") != ["1"]:
+        raise LabError(f"{folder} belongs to another release of the workbook: delete it")
+    return lists
 
 
 def _build(folder: Path, target: str) -> None:

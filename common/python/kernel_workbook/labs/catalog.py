@@ -54,6 +54,8 @@ class LabFolder:
     def spec(self) -> Lab:
         try:
             lab = runpy.run_path(str(self.definition)).get("LAB")
+        except LabError as error:
+            raise LabError(f"{self.definition}: {error}") from None
         except Exception as error:
             raise LabError(f"{self.definition} cannot be loaded: {error!r}") from error
         if not isinstance(lab, Lab):

@@ -1,5 +1,6 @@
 """The class's marks as CSV. Grading changes the graded students' rows, and keeps all else."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
@@ -15,6 +16,7 @@ VERSION = 1  # columns may be added at the end without a new one
 _COLUMNS = [
     *("name", "lab", "score", "max_score", "answers", "hazards", "budgets"),
     *("reasons", "gpu_ms", "file", "version", "id", "late", "note", "copy_of"),
+    *("predicted_ms", "rank"),
 ]
 _NEEDED = ("name", "lab", "score", "max_score")
 
@@ -44,6 +46,7 @@ class ClassCsv:
         ]
         for row in self.rows:
             require_version(path, self.table.get(row, "version") or VERSION, VERSION)
+            self._time_in(row)  # fails now, and not after the class is graded
         self._students = [self.student_in(row) for row in self.rows]
 
     def student_in(self, row: Row) -> Student:
@@ -129,6 +132,7 @@ class ClassCsv:
 
     def _cells(self, student: Student, graded: Graded) -> dict[str, object]:
         verdict = graded.verdict
+        time = verdict.predicted_milliseconds
         scores = (criterion.score for criterion in verdict.criteria)
         return {
             "name": student.name,
@@ -142,9 +146,23 @@ class ClassCsv:
             "note": graded.submission.trouble,
             "copy_of": graded.copy_of,
             "gpu_ms": verdict.gpu_milliseconds,
+            "predicted_ms": time and f"{time:.6f}",
             "file": graded.submission.place,
             "version": VERSION,
         }
+
+    def rank(self) -> None:
+        """Everyone who has a time, since a late file may pass any of them. Equals share a rank."""
+        times = [self._time_in(row) for row in self.rows]
+        known = sorted(time for time in times if time)
+        for row, time in zip(self.rows, times, strict=True):
+            self.table.set(row, "rank", known.index(time) + 1 if time else None)
+
+    def _time_in(self, row: Row) -> float | None:
+        cell = self.table.get(row, "predicted_ms")
+        if not re.fullmatch(r"(\d+([.,]\d+)?)?", cell):
+            raise LabError(f"{shown(self.path)} has '{cell}' as a predicted_ms: mend or clear it")
+        return float(cell.replace(",", ".")) if cell else None
 
     def save(self) -> None:
         self.table.write(self.path)

@@ -168,7 +168,7 @@ def _grade_files(lab: LabFolder, options: argparse.Namespace, csv_file: Path) ->
     builder = Builder.prepare(not options.no_gpu)
     checker = Checker(lab.spec, key, builder, Budgets.load(lab), options.time_limit)
     graded = grade.grade_all(lab, checker, submissions, options.jobs)
-    grade.report(lab.id, graded, csv_file, options.json)
+    grade.report(lab, graded, csv_file, options.json)
 
 
 def _handout(argv: list[str]) -> int:

@@ -20,6 +20,7 @@ def results(lab_id: str, verdict: Verdict) -> dict[str, Any]:
         }
         for criterion in verdict.criteria
     ]
+    time = verdict.predicted_milliseconds
     return {
         "score": verdict.score,
         "output": f"{lab_id}: {verdict.score} of {sum(verdict.marks)}. {verdict.gpu_note}".strip(),
@@ -27,12 +28,14 @@ def results(lab_id: str, verdict: Verdict) -> dict[str, Any]:
         "test_output_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,
+        "leaderboard": [{"name": "Predicted ms", "value": time, "order": "asc"}] if time else [],
         "extra_data": {
             "version": VERSION,
             "lab": lab_id,
             "reasons": verdict.reasons,
             "counts": verdict.counts,
             "gpu_ms": verdict.gpu_milliseconds,
+            "predicted_ms": time,
         },
     }
 

@@ -87,19 +87,23 @@ def _write_feedback(lab_id: str, graded: list[Graded], json_out: Path) -> None:
         write_json(json_out, feedback.class_results(lab_id, verdicts))
 
 
-def report(lab_id: str, graded: list[Graded], csv_file: Path, json_out: Path | None) -> None:
-    marks = ClassCsv(csv_file, lab_id)  # read again: it may have been edited in the meantime
+def report(lab: LabFolder, graded: list[Graded], csv_file: Path, json_out: Path | None) -> None:
+    marks = ClassCsv(csv_file, lab.id)  # read again: it may have been edited in the meantime
     before = marks.record(graded)
+    if lab.spec.kind == "project":
+        marks.rank()
     marks.save()
     if json_out:
-        _write_feedback(lab_id, graded, json_out)
+        _write_feedback(lab.id, graded, json_out)
 
     width = max(len(str(x.submission.student)) for x in graded)
     for one, earlier in zip(graded, before, strict=True):
         student, verdict = one.submission.student, one.verdict
         notes = verdict.reasons
+        if verdict.predicted_milliseconds is not None:
+            notes.append(f"{verdict.predicted_milliseconds:.4f} ms predicted")
         if verdict.gpu_milliseconds is not None:
-            notes.append(f"{verdict.gpu_milliseconds:.4f} ms")
+            notes.append(f"{verdict.gpu_milliseconds:.4f} ms measured")
         if student.late == "yes":
             notes.append("late")
         if one.copy_of:

@@ -31,7 +31,7 @@ set -euo pipefail
 workbook=$(dirname "$(readlink -f "$0")")/workbook
 chmod +x "$workbook/kwb"
 CMAKE_BUILD_PARALLEL_LEVEL=1 "$workbook/kwb" build -DKWB_CUDA=OFF -DKWB_BUILD_TESTS=OFF \\
-  kwb_lab_driver
+  -DKWB_PINNED_NVCC=ON kwb_lab_driver
 """
 
 _RUN = """#!/usr/bin/env bash

@@ -10,12 +10,14 @@ import numpy as np
 from .cases import Case
 from .spec import Lab, Parameter, Scratch
 
-VERSION = 1
+VERSION = 2
 # A NaN as a float, and no plausible answer as an integer of any width.
 POISON = struct.pack("=I", 0x7FC5A5A5)
 
 _NUMBER = struct.Struct("=Q")
 _SCALARS = {"int": "=i", "float": "=f"}
+_ALLOWANCES = ("allocations", "copies", "streams", "libraries")
+_HOST, _DEVICE, _PINNED = range(3)
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,21 @@ def bytes_before(parameter: Parameter, case: Case) -> bytes:
     return struct.pack(_SCALARS[parameter.type], value)
 
 
-def encode_calls(lab: Lab, cases: Sequence[Case]) -> bytes:
+def _memory_of(lab: Lab, parameter: Parameter) -> int:
+    if parameter.name in lab.pinned:
+        return _PINNED
+    return _DEVICE if parameter.is_array and not lab.on_host else _HOST
+
+
+def encode_calls(lab: Lab, cases: Sequence[Case], is_timed: bool = False) -> bytes:
     parts = [_NUMBER.pack(VERSION), _NUMBER.pack(len(cases))]
     signature = lab.signature
+    flags = [is_timed, *(name in lab.allowed for name in _ALLOWANCES)]
     for case in cases:
-        parts += [_NUMBER.pack(case.lane_seed), _NUMBER.pack(len(signature))]
+        parts += map(_NUMBER.pack, [case.lane_seed, *flags, len(signature)])
         for parameter in signature:
             data = bytes_before(parameter, case)
-            on_device = parameter.is_array and not lab.on_host
-            parts += [_NUMBER.pack(on_device), _NUMBER.pack(len(data)), data]
+            parts += [_NUMBER.pack(_memory_of(lab, parameter)), _NUMBER.pack(len(data)), data]
     return b"".join(parts)
 
 

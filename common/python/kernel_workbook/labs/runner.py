@@ -37,8 +37,8 @@ class Runner:
     cpu_seconds: int
     on_gpu: bool = False
 
-    def run(self, cases: Sequence[Case], count: bool = False) -> Run:
-        calls = job.encode_calls(self.lab, cases)
+    def run(self, cases: Sequence[Case], count: bool = False, is_timed: bool = False) -> Run:
+        calls = job.encode_calls(self.lab, cases, is_timed)
         # CUDA reserves far more address space than it uses.
         memory = None if self.on_gpu else MEMORY_BYTES
         limits = Limits(self.cpu_seconds, memory, len(calls) + OUTPUT_BYTES)
@@ -77,9 +77,7 @@ class Runner:
         if reply.line:
             text += f"\n  {self.source.quote(reply.line)}"
         if reply.reason == "other_stream":
-            text += (
-                "\nWrite kernel<<<blocks, threads, 0, stream>>> and cudaMemsetAsync(..., stream)."
-            )
+            text += "\nWrite kernel<<<blocks, threads, 0, stream>>>, and use the ...Async calls."
         if reply.reason != "cuda_error":
             return Problem(printable(reply.reason), text)
         return Problem(reply.reason, f"On {case}: {text}", answers.describe(self.lab, case))

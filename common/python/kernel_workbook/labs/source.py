@@ -3,35 +3,42 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .files import printable, shown
 from .verdict import Problem, Rejected
 
 MOST_BYTES = 256 * 1024
+FILE_NAME = "submission.cu"  # under which it is compiled
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"', re.S)
-# These give a message with a line. The driver stops the same deeds as they happen.
-_DEVICE_ARRAY_RULES = [
-    (
-        "host_work",
-        r"\b(cudaMemcpy\w*|cudaMalloc\w*|cudaHost\w+|__managed__)",
-        "All work is done in kernels, in the memory that solve() is given: {} is not allowed.",
-    ),
-    (
+_IN_KERNELS = "All work is done in kernels, in the memory that solve() is given: {} is not allowed."
+# By what a lab must allow to lift them. The driver stops the same deeds as they happen.
+_RULES = {
+    "allocations": ("host_work", r"\b(cudaMalloc\w*|cudaHost\w+|__managed__)", _IN_KERNELS),
+    "copies": ("host_work", r"\b(cudaMemcpy\w*)", _IN_KERNELS),
+    "streams": (
         "other_stream",
         r"\b(cudaStreamCreate\w*)",
         "All work goes on the stream that solve() is given: {} is not allowed.",
     ),
-]
-_RULES = [
-    (
+    "libraries": (
         "library",
         r"\b(thrust *::|thrust(?= *[/;])|cub *:: *Device\w+)",
         "The kernels are yours to write: {} is not allowed.",
     ),
-    ("compile", r"\bint +(main) *\(", "Remove {}(): the grader has its own, which calls solve()."),
-]
+    "main": (
+        "compile",
+        r"\bint +(main) *\(",
+        "Remove {}(): the grader has its own, which calls solve().",
+    ),
+}
 _OUTSIDE_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](/|[^">\n]*\.\.)', re.M)
+
+
+def own_line(place: dict[str, Any], prefix: str = "") -> int:
+    """Of a place in the simulator's report; 0 for one outside the submission."""
+    return int(place[f"{prefix}line"]) if Path(place[f"{prefix}file"]).name == FILE_NAME else 0
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -80,10 +87,10 @@ class Source:
             return self.name
         return f"{self.name}:{line}:  {printable(lines[line - 1].strip()[:120])}"
 
-    def check_rules(self, on_host: bool = False) -> None:
+    def check_rules(self, allowed: set[str]) -> None:
         code = self.code
-        for reason, pattern, message in _RULES if on_host else _DEVICE_ARRAY_RULES + _RULES:
-            if found := re.search(pattern, code):
+        for name, (reason, pattern, message) in _RULES.items():
+            if name not in allowed and (found := re.search(pattern, code)):
                 self._reject(reason, message.format(found[1]), found)
         if found := _OUTSIDE_INCLUDE.search(self.text):
             self._reject("library", "A submission is one file, with standard headers alone.", found)

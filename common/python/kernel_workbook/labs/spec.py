@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,10 @@ Array = NDArray[Any]
 # By parameter name: an array, an int, a float, or Scratch.
 Inputs = dict[str, Any]
 Outputs = dict[str, Array]
-Kind = Literal["warm-up", "practice", "repair", "transfer"]
+Kind = Literal["warm-up", "practice", "repair", "transfer", "project"]
+Allowance = Literal["copies", "streams", "libraries"]
+
+TIME = "predicted_time"  # the one metric that is no count; in nanoseconds
 
 # The reasons that fail a run itself. Any other is a hazard or a budget.
 _WRONG_ANSWERS = (
@@ -35,9 +38,9 @@ class Scratch:
 
 @dataclass(frozen=True)
 class Budget:
-    """A count may be `factor` times the solution's, plus `slack`."""
+    """A count or the predicted time may be `factor` times the solution's, plus `slack`."""
 
-    metric: str  # a key of budgets.METRICS
+    metric: str  # TIME, or a key of budgets.METRICS
     factor: float = 1.25
     slack: int = 0
 
@@ -73,9 +76,31 @@ class Lab:
     absolute_error: float = 0.0
     # If so, solve() gets the host's arrays, and must allocate and copy for itself.
     on_host: bool = False
-    # One thread that does everything needs no atomics and no shared memory, and is no answer. So
-    # a submission may have at most this many times fewer threads than the solution.
+    allows: Sequence[Allowance] = ()
+    pinned: Sequence[str] = ()  # the arrays that lie in the host's pinned memory
+    # One thread that does everything meets most counts, and is no answer. So where time is not
+    # predicted, a submission may have at most this many times fewer threads than the solution.
     coarsening: int = 8
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.allows) - set(get_args(Allowance)):
+            raise LabError(f"allows has {sorted(unknown)}; choose from {get_args(Allowance)}")
+        if unknown := set(self.pinned) - {x.name for x in self.signature if x.is_array}:
+            raise LabError(f"pinned has {sorted(unknown)}, which is no array of solve()")
+        if self.pinned and "copies" not in self.allowed:
+            raise LabError("pinned arrays need allows=['copies']")
+        if self.on_host and self.is_timed:
+            raise LabError("the time of allocations is not predicted: use pinned, not on_host")
+        if self.kind == "project" and not self.is_timed:
+            raise LabError(f"a project ranks by time, and needs Budget('{TIME}')")
+
+    @property
+    def allowed(self) -> set[str]:
+        return {*self.allows, *(("allocations", "copies", "streams") if self.on_host else ())}
+
+    @property
+    def is_timed(self) -> bool:
+        return any(budget.metric == TIME for budget in self.budgets)
 
     @property
     def signature(self) -> list[Parameter]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .spec import Marks
+from .spec import TIME, Marks
 
 CRITERIA = ("Right answers", "No hazards", "Within budget")
 
@@ -40,7 +40,7 @@ class Verdict:
     budgets: list[Problem] = field(default_factory=list)
     calls: int = 0
     counts: dict[str, int] = field(default_factory=dict)
-    budget_table: str = ""
+    budget_lines: list[str] = field(default_factory=list)
     printed: str = ""  # by the submission
     gpu_milliseconds: float | None = None
     gpu_note: str = ""
@@ -49,6 +49,14 @@ class Verdict:
     def reasons(self) -> list[str]:
         problems = [*self.answers, *self.hazards, *self.budgets]
         return list(dict.fromkeys(problem.reason for problem in problems))
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.answers and not self.hazards
+
+    @property
+    def predicted_milliseconds(self) -> float | None:
+        return self.counts[TIME] / 1e6 if TIME in self.counts else None
 
     @property
     def passed(self) -> bool:
@@ -62,7 +70,7 @@ class Verdict:
         criteria = []
         lacking = ""
         for name, worth, problems, note in zip(
-            CRITERIA, self.marks, found, (*notes, self.budget_table), strict=True
+            CRITERIA, self.marks, found, (*notes, "\n".join(self.budget_lines)), strict=True
         ):
             if lacking and not problems:
                 note = f"Counts once '{lacking}' is met."
