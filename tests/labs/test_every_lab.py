@@ -88,6 +88,11 @@ def test_each_chapter_has_a_lab_of_each_kind():
         assert all(f"{lab.readme.parent.name}/README.md" in index for lab in own)
 
 
+def test_the_course_plan_has_every_lab():
+    plan = (ROOT / "docs/teaching.md").read_text().split("\n## ")[1]
+    assert [lab.id for lab in LABS if f"`{lab.id}`" not in plan] == []
+
+
 @each_lab
 def test_the_shape(lab):
     text = lab.readme.read_text()
