@@ -1,4 +1,4 @@
-"""Compiles many files at once. Alone, each takes nvcc two seconds, nearly all for its own headers."""
+"""Compiles many files at once. Alone, each takes nvcc two seconds, mostly for its headers."""
 
 import re
 from dataclasses import dataclass

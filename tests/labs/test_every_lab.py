@@ -47,7 +47,12 @@ NEAR_MISSES = [
     ("norm-streams", "cudaStreamSynchronize(stream);", "", "missing_wait"),
     ("knn-stencil", "__syncthreads();", "", "shared_race"),
     ("octree-spmv", "stride = kTeam / 2", "stride = 16", "wrong_answer"),
-    ("pooling-lanes", "atomicAdd(&pooled[target * channels + c],", "pooled[target * channels + c] += (", "global_race"),
+    (
+        "pooling-lanes",
+        "atomicAdd(&pooled[target * channels + c],",
+        "pooled[target * channels + c] += (",
+        "global_race",
+    ),
     ("pooling-histogram", "kMostBlocks = 512", "kMostBlocks = INT_MAX", TIME),
     ("tiles-scan", "scratch + tiles, tiles", "scratch, tiles", "wrong_answer"),
     ("matmul-attention", "top = -INFINITY", "top = 0", "wrong_answer"),

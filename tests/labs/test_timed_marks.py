@@ -19,6 +19,12 @@ from kernel_workbook.labs.student import render
 HISTOGRAM, SOFTMAX, RUNS = map(find_lab, ("pooling-histogram", "octree-softmax", "tiles-runs"))
 LAUNCH = "  count_pixels<<<"
 TIMED = f"n == {HISTOGRAM.spec.timed_size}"
+WANDER = """__global__ void wander(const unsigned char* pixels, int* counts, int n) {
+  int sum = 0;
+  for (int i = 0; i < n / 2; ++i) sum += pixels[threadIdx.x * 128 + i];
+  if (sum == 1) *counts = 0;
+}
+void solve("""
 
 
 def before_launch(statement, *others):
@@ -51,11 +57,16 @@ def with_cub(lab, *pairs):
 FILES = {
     "starter": (HISTOGRAM, HISTOGRAM.starter.read_text()),
     "solution": (HISTOGRAM, HISTOGRAM.solution.read_text()),
-    "waits": before_launch("for (int k = 0; k < 4; ++k) cudaMemsetAsync(counts, 0, 4, stream),"
-                           " cudaStreamSynchronize(stream);"),
+    "waits": before_launch(
+        "for (int k = 0; k < 4; ++k) cudaMemsetAsync(counts, 0, 4, stream),"
+        " cudaStreamSynchronize(stream);"
+    ),
     "skips": before_launch(f"if ({TIMED}) return;"),
     "overruns": before_launch(f"if ({TIMED}) n *= 2;"),
     "never ends": before_launch(f"for (volatile bool on = {TIMED}; on;) {{}}"),
+    "one long block": before_launch(
+        f"if ({TIMED}) wander<<<1, 1024, 0, stream>>>(pixels, counts, n);", ("void solve(", WANDER)
+    ),
     "knows the answer": knowing_the_answer(),
     "WarpReduce": with_cub(
         SOFTMAX,
@@ -133,8 +144,9 @@ def test_knowing_the_published_answer_earns_nothing(check):
     assert "secret numbers" in render(graded)
 
 
-def test_too_slow_to_simulate_is_over_budget_and_still_right(check, monkeypatch):
+@pytest.mark.parametrize(("name", "seconds"), [("never ends", 2), ("one long block", 30)])
+def test_too_much_to_simulate_is_over_budget_and_still_right(check, monkeypatch, name, seconds):
     monkeypatch.setattr(check_module, "_TIMED_ALLOWANCE", 1)
-    verdict = check("never ends", cpu_seconds=2)
+    verdict = check(name, cpu_seconds=seconds)
     assert verdict.reasons == [TIME]
     assert [criterion.passed for criterion in verdict.criteria] == [True, True, False]

@@ -104,11 +104,12 @@ class Checker:
     def _run_timed(self, runner: Runner, case: Case, verdict: Verdict) -> Prediction | None:
         runner = replace(runner, cpu_seconds=_TIMED_ALLOWANCE * self._cpu_seconds)
         run = runner.run([case], count=True, is_timed=True)
+        if run.is_exhausted:
+            text = f"Far too slow: on {case}, the simulator ran out of time or memory."
+            verdict.budgets.append(Problem(TIME, f"{text}\nDo less work, in more blocks."))
+            return None
         verdict.hazards = _hazards(run, runner.source)
-        if run.problem and run.problem.reason == "timeout":
-            text = f"Far too slow: on {case}, it could not be simulated in {runner.cpu_seconds} s."
-            verdict.budgets.append(Problem(TIME, text))
-        elif run.problem:
+        if run.problem:
             verdict.answers.append(run.problem)
         elif not verdict.hazards:
             return Prediction(run.replies[0].nanoseconds, run.report["kernels"])
@@ -161,7 +162,8 @@ def _hazards(run: Run, source: Source) -> list[Problem]:
 def _describe_hazard(hazard: dict[str, Any], source: Source) -> Problem:
     line, other = own_line(hazard), own_line(hazard, "other_")
     lines = [f"{hazard['kind'].replace('_', ' ').capitalize()}: {hazard['message']}"]
-    lines.append(f"  {source.quote(line)}")
+    if line:
+        lines.append(f"  {source.quote(line)}")
     if other not in (0, line) and hazard["other_role"] != "the launch":
         lines.append(f"  {source.quote(other)}   ({hazard['other_role']})")
     return Problem(printable(hazard["kind"]), printable("\n".join([*lines, hazard["hint"]])))

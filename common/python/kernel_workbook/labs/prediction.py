@@ -14,6 +14,7 @@ _LIMITERS = {
     "issue": "instruction issue",
     "launches": "starting kernels and blocks",
 }
+_CAPS = {"shared_memory": "shared memory", "registers": "registers", "grid": "the grid's size"}
 _MOST_KERNELS = 4
 _NOTABLE_SHARE = 0.2
 
@@ -40,9 +41,11 @@ class Prediction:
         for kernel in sorted(self.kernels, key=_nanoseconds_of, reverse=True)[:_MOST_KERNELS]:
             limiter = _LIMITERS.get(kernel["limiter"], kernel["limiter"])
             launches = f" in {kernel['launches']:,} launches" if kernel["launches"] > 1 else ""
+            cap = _CAPS.get(kernel["occupancy_cap"]) if kernel["occupancy"] < 1 else None
             lines.append(
                 f"  {kernel['name'][:40]}: {in_milliseconds(_nanoseconds_of(kernel))}{launches}, "
                 f"limited by {limiter}; occupancy {kernel['occupancy']:.0%}"
+                + (f", capped by {cap}" if cap else "")
             )
         if self._outside_kernels > _NOTABLE_SHARE * self.nanoseconds:
             lines.append(f"  copies, memsets and waits: {in_milliseconds(self._outside_kernels)}")

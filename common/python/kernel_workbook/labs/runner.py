@@ -28,6 +28,16 @@ class Run:
     report: dict[str, Any]  # as docs/inspect.md describes; empty if the process wrote none
     printed: str
 
+    @property
+    def is_exhausted(self) -> bool:
+        """The simulator ran out of time, or of memory, which the trace of a long block can fill."""
+        if not self.problem:
+            return False
+        texts = [self.problem.text, *(x["message"] for x in self.report.get("hazards", []))]
+        return self.problem.reason in ("timeout", "memory_limit") or any(
+            words in text for text in texts for words in ("too little memory", "out of memory")
+        )
+
 
 @dataclass(frozen=True)
 class Runner:

@@ -85,8 +85,8 @@ class Lab:
     def __post_init__(self) -> None:
         if unknown := set(self.allows) - set(get_args(Allowance)):
             raise LabError(f"allows has {sorted(unknown)}; choose from {get_args(Allowance)}")
-        if unknown := set(self.pinned) - {x.name for x in self.signature if x.is_array}:
-            raise LabError(f"pinned has {sorted(unknown)}, which is no array of solve()")
+        if strays := set(self.pinned) - {x.name for x in self.signature if x.is_array}:
+            raise LabError(f"pinned has {sorted(strays)}, which is no array of solve()")
         if self.pinned and "copies" not in self.allowed:
             raise LabError("pinned arrays need allows=['copies']")
         if self.on_host and self.is_timed:
