@@ -16,8 +16,7 @@ Fault outcome_of(const std::string& what, cudaError_t status) {
 
 Fault Referee::judge(const Deed& deed) {
   const Allowed& allowed = call_.allowed;
-  const Fault host_work{"host_work",
-                        "All work is done in kernels, in the memory that solve() is given."};
+  Fault host_work{"host_work", "All work is done in kernels, in the memory that solve() is given."};
   std::string what = "This launch";
   switch (deed.kind) {
     case Deed::kTouchOfDeviceMemory:
