@@ -34,7 +34,9 @@ class DeviceCall {
   }
 
   void upload() {
-    for_each(Memory::kPinned, std::memcpy);
+    for_each(Memory::kPinned, [](void* array, const char* kept, std::size_t bytes) {
+      std::memcpy(array, kept, bytes);
+    });
     for_each(Memory::kDevice, [](void* array, const char* kept, std::size_t bytes) {
       require(cudaMemcpy(array, kept, bytes, cudaMemcpyHostToDevice));
     });

@@ -1,7 +1,7 @@
 """Compiles many files at once. Alone, each takes nvcc two seconds, mostly for its headers."""
 
 import re
-from dataclasses import dataclass
+import threading
 
 from kernel_workbook.labs.builder import with_entry
 from kernel_workbook.labs.source import FILE_NAME, Source
@@ -41,22 +41,23 @@ def joined(files):
     return "\n".join([*headers, *parts])
 
 
-@dataclass
 class Batches:
-    """Stands in for a Builder that knows all its files beforehand. Only files with the same headers
-    share a batch, so that none gets by on another's."""
+    """Stands in for a Builder, which still gets any file that is not among the (lab, text) pairs.
+    Only files with the same headers share a batch, so that none gets by on another's."""
 
-    builder: object
-    files: list
-    folder: object
     gpu = None
 
-    def __post_init__(self):
+    def __init__(self, builder, files, folder):
+        self.builder, self.files, self.folder = builder, files, folder
         self._programs = {}
+        self._turn = threading.Lock()
 
-    def observed(self, _, source, folder):
-        if source.text not in self._programs:
-            self._compile_with(source.text)
+    def observed(self, spec, source, folder):
+        if all(source.text != text for _, text in self.files):
+            return self.builder.observed(spec, source, folder)
+        with self._turn:
+            if source.text not in self._programs:
+                self._compile_with(source.text)
         number, program = self._programs[source.text]
         (folder / str(number)).symlink_to(program)
         return folder / str(number)

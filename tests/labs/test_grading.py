@@ -6,8 +6,10 @@ import shutil
 
 import numpy as np
 import pytest
+from batches import Batches
 
 from kernel_workbook.labs import job, roster, secret, spreadsheet
+from kernel_workbook.labs.builder import Builder
 from kernel_workbook.labs.cases import Cases
 from kernel_workbook.labs.catalog import find_lab
 
@@ -120,6 +122,16 @@ def read_csv(path):
         return {row["name"]: row for row in csv.DictReader(file)}
 
 
+@pytest.fixture
+def batched(kwb, builder, tmp_path_factory, monkeypatch):
+    """Those that misbehave only once they run are compiled together."""
+    early = ("compile", "library", "unreadable", "unchanged")
+    files = [(WARMUP, text) for text, reason in MISBEHAVING.values() if reason not in early]
+    batches = Batches(builder, files, tmp_path_factory.mktemp("batches"))
+    monkeypatch.setattr(Builder, "prepare", lambda *_: batches)
+
+
+@pytest.mark.usefixtures("batched")
 def test_misbehaving_submissions_earn_nothing_and_the_rest_are_graded(kwb, tmp_path, monkeypatch):
     monkeypatch.setenv("KWB_SECRET", "known to the instructor")
     folder = tmp_path / "class"
