@@ -44,6 +44,7 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 
 void define_module(nb::module_& module) {
   const auto without_gil = nb::call_guard<nb::gil_scoped_release>();
+  nb::set_leak_warnings(false);  // torch.compile never lets go of the objects that it has seen
   nb::register_exception_translator(translate_error);
   module.def("require_device", require_device, without_gil);
   module.def("release_memory", release_workspaces, without_gil);

@@ -129,8 +129,10 @@ importlib.util.find_spec("torch")
 import torch, kernel_workbook as kwb
 points = torch.eye(3)
 assert hasattr(torch.ops.kernel_workbook, "find_clusters")
-search = torch.compile(lambda x: kwb.nearest(x, x)[0], fullgraph=True, backend="eager")
-print(search(points).tolist())
+options = dict(fullgraph=True, backend="eager")
+print(torch.compile(lambda x: kwb.nearest(x, x)[0], **options)(points).tolist())
+trees = kwb.Index(points)
+torch.compile(lambda x: trees.nearest(x), **options)(points)
 """
 
 
@@ -138,7 +140,9 @@ print(search(points).tolist())
 def test_either_order_of_imports_and_a_first_call_that_is_compiled(first):
     env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", FIRST_CALL.format(first=first)]
-    assert subprocess.check_output(command, text=True, env=env) == "[0, 1, 2]\n"
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
+    assert (done.returncode, done.stdout) == (0, "[0, 1, 2]\n"), done.stderr
+    assert "leaked" not in done.stderr
 
 
 def test_a_readers_copy_of_a_function_does_not_replace_it():
