@@ -112,16 +112,17 @@ __global__ void search_alone(const __grid_constant__ BoxTree tree, CloudView que
   if (lane_index() == 0) write_answer(answers, row, best, query, tree.cloud);
 }
 
-bool are_few(Cloud queries) {
-  constexpr std::size_t kMostForEachMultiprocessor = 256;
-  return queries.count <= kMostForEachMultiprocessor * multiprocessor_count();
+// Walking together pays sooner where the queries are as dense as the points.
+bool are_few(std::size_t queries, std::size_t points) {
+  const std::size_t most_for_each_multiprocessor = points >= 8 * queries ? 512 : 128;
+  return queries <= most_for_each_multiprocessor * multiprocessor_count();
 }
 
 void launch(const std::any& built, Cloud input, Answers answers, Scratch& scratch, Stream stream) {
   if (input.count == 0) return;
   auto tree = std::any_cast<CurveTree>(built);
   const CloudView queries = view_of(input);
-  if (are_few(input)) {
+  if (are_few(input.count, tree.order.points.count)) {
     const int blocks = ceil_div(queries.count, kWarps);
     search_alone<<<blocks, kBlockSize, 0, stream>>>(tree.boxes, queries, answers);
     KWB_CHECK_LAUNCH();
@@ -133,7 +134,7 @@ void launch(const std::any& built, Cloud input, Answers answers, Scratch& scratc
 }
 
 void build_and_launch(Cloud cloud, Cloud input, Answers answers, Scratch& scratch, Stream stream) {
-  if (are_few(input)) {
+  if (are_few(input.count, cloud.count)) {
     return launch(build_curve_tree(cloud, scratch, stream), input, answers, scratch, stream);
   }
   const CloudView queries = view_of(input);

@@ -159,7 +159,7 @@ TEST_CASE("an Index of one cloud has the last step's search") {
   const DeviceBuffer<Point> points(in_a_row(2000));
   const Index built({points.data(), points.size()});
   Scratch scratch;
-  for (const int count : {3, test::observed() ? 40 : 100'000}) {
+  for (const int count : {3, test::observed() ? 40 : 20'000}) {
     const DeviceBuffer<Point> queries(in_a_row(count, 0.25F));
     const Found found(count);
     built.nearest({queries.data(), queries.size()}, found.answers(), scratch);

@@ -116,7 +116,7 @@ TEST_CASE("a tall tree is searched in 64 bytes of scratch for each point and que
 
 TEST_CASE("the last step is right with too many queries for a warp each" *
           doctest::skip(test::observed())) {
-  CloudPair clouds = scan_pair(256 * multiprocessor_count() + 1);
+  CloudPair clouds = scan_pair(128 * multiprocessor_count() + 1);
   clouds.points.resize(2000);
   Scratch scratch;
   test::check_variant(*make_nearest_problem(std::move(clouds)),

@@ -50,6 +50,16 @@ def test_a_recorded_peer_counts_among_the_peers(toy):
     assert "| **0.50×** |" in render_table(toy, "workloads toy")
 
 
+def test_a_mode_has_a_file_and_peers_of_its_own(toy):
+    content = document({"garden": 2})
+    content["benchmarks"] += entries("radius/total/garden", 4, step=-1)
+    write(toy.results / "H100" / "toy-workloads-radius.json", content)
+    shown = render_table(toy, "workloads toy mode=radius")
+    assert "| `radius` over the fastest peer | **1.25×** |" in shown
+    assert "slow" not in shown
+    assert "baseline" not in shown
+
+
 def test_the_headline_takes_no_credit_for_a_slow_peer(toy):
     write(toy.results / "H100" / "toy-workloads.json", document({"garden": 0.25}))
     assert "| garden: 0.125 ms | 16.0× | **16.0×** over our baseline |" in render_table(

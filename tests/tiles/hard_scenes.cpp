@@ -28,7 +28,7 @@ double spread(Random& random) { return random.uniform(1, 9); }
 }  // namespace
 
 // A block holds 4,074 Gaussians on a T4, and 17,984 on an H100.
-TEST_CASE("equal depths, in short lists and in long ones") {
+TEST_CASE("equal depths in short lists and in long ones") {
   for (const int count : {1500, test::observed() ? 0 : 50'000}) {
     check_best(scattered({.width = 136, .height = 16}, count, 1, flat));
     check_best(scattered({.width = 136, .height = 16}, count, 1, layered));

@@ -204,3 +204,25 @@ def draw_loads(book: Book) -> Drawing:
         drawing.heading(title)
         request(drawing, inspection.access(AccessChoice(variant, "search", "cloud.points[place]")))
     return drawing
+
+
+def draw_warp_each(book: Book) -> Drawing:
+    drawing = Drawing("Eight queries that lie far apart: in one warp, and with a warp for each")
+    colours: tuple[Colour, ...] = ("blue", "orange", "green", "pink")
+    walks: list[tuple[str, Colour]] = [(f"walk {n}", colours[n % 4]) for n in range(LANES)]
+
+    def timeline(name: str, work: Sequence[tuple[str, Colour]]) -> None:
+        slots = named_row(drawing, name, 4).columns(LANES + 1, gap=2)
+        for slot, (label, colour) in zip(slots, work, strict=False):
+            drawing.box(slot, label, colour, size=12)
+
+    drawing.heading("Together: the walks share no leaf, and so follow one another")
+    timeline("warp 0", [("sort", "grey"), *walks])
+    drawing.box(named_row(drawing, "other warps", 4), "idle", fill="none", dashed=True, size=12)
+    drawing.heading("A warp each: the walks run side by side")
+    for warp in (0, 1, 2, LANES - 1):
+        if warp == LANES - 1:
+            drawing.note("...", "grey")
+        timeline(f"warp {warp}", [walks[warp]])
+    time_axis(drawing)
+    return drawing

@@ -603,3 +603,23 @@ def draw_waiting(book: Book) -> Drawing:
     reads(timeline([count, fill, sort, split]), {"count": "sort", "sort": ""})
     drawing.note("Time runs to the right. The lengths are a sketch.", "grey")
     return drawing
+
+
+def draw_sample_sort(book: Book) -> Drawing:
+    drawing = Drawing("Buckets cut at equal steps of depth, and at the keys of a sample")
+    depths = (5, 5, 1, 5, 5, 9, 5, 5, 5, 5, 4, 5)
+    keys = [(depth, chr(ord("a") + id)) for id, depth in enumerate(depths)]
+    sample = sorted(keys[::4])
+    splitters = sample[1:]
+
+    def row(shown: Sequence[tuple[int, str]], colours: Sequence[Colour | None]) -> None:
+        drawing.cells(drawing.band(28), [f"{depth}{id}" for depth, id in shown], colours, size=13)
+
+    drawing.heading("A list's keys, each a depth and an id. Every fourth is in the sample")
+    row(keys, ["pink" if key in sample else "grey" for key in keys])
+    drawing.heading("Step 8 cuts by depth: one bucket gets nearly all")
+    row(sorted(keys), [PALETTE[(depth - 1) // 3] for depth, _ in sorted(keys)])
+    names = " and ".join(f"{depth}{id}" for depth, id in splitters)
+    drawing.heading(f"A sample sort cuts before the splitters {names}, in the midst of the ties")
+    row(sorted(keys), [PALETTE[sum(s <= key for s in splitters)] for key in sorted(keys)])
+    return drawing

@@ -91,14 +91,14 @@ class Chapter:
     def recording(self, card: str = REFERENCE_CARD) -> Recording:
         """The runs on the built-in inputs, and on the workloads where there are some."""
         folder = self.book.results / card
-        builtin, workloads = folder / f"{self.name}.json", folder / f"{self.name}-workloads.json"
+        builtin = folder / f"{self.name}.json"
         if not builtin.exists():
             raise MissingResultsError(
                 f"{self.name} has no recording for '{card}' (it has: "
                 f"{', '.join(self.cards()) or 'none'}); `./kwb record {self.name}` makes one"
             )
-        paths = [builtin, workloads] if workloads.exists() else [builtin]
-        recording = read_recording(*paths, card=card.replace("-", " "))
+        workloads = sorted(folder.glob(f"{self.name}-workloads*.json"), key=lambda path: path.stem)
+        recording = read_recording(builtin, *workloads, card=card.replace("-", " "))
         # Other cards are recorded less often, so steps may since have been added or moved aside.
         ladder = tuple(step.name for step in self.steps if step.name in recording.variants)
         return replace(recording, ladder=ladder) if ladder and card != REFERENCE_CARD else recording

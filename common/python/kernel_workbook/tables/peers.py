@@ -9,7 +9,7 @@ from ..figures import significant, times
 from ..results import TOTAL, Recording, Run
 from ..stored import MissingResultsError
 from .markdown import DASH, link, table
-from .request import Named, Request
+from .request import Named, Request, known
 
 
 def workloads(request: Request) -> str:
@@ -17,25 +17,28 @@ def workloads(request: Request) -> str:
     measured = [name for name in recording.workloads if recording.steps(stage, name)]
     inputs = request.inputs(measured)
     names = [input.name for input in inputs]
-    peers = peer_times(request.chapter, recording, stage)
+    # A mode answers another question than the ladder does, so its peers are listed under its name.
+    mode = request.text("mode")
+    ours = known("variant", mode, recording.variants) if mode else recording.ladder[-1]
+    peers = peer_times(request.chapter, recording, mode or stage)
     peers = [peer for peer in peers if peer.ms.keys() & set(names)]
 
     rows = []
     for peer in peers:
         label = f"`{peer.name}` (peer)" if peer.recorded else peer.name
         rows.append([label, *(significant(peer.ms[n]) if n in peer.ms else DASH for n in names)])
-    for variant, label in request.rows(recording.ladder[0], "best"):
+    for variant, label in request.rows(*([mode] if mode else [recording.ladder[0], ours])):
         runs = [recording.find(variant, stage, name) for name in names]
         if any(runs) and variant not in (peer.name for peer in peers):
             rows.append([label, *(significant(run.ms) if run else DASH for run in runs)])
 
     leads, limits = [], []
     for name in names:
-        best, rival = recording.find("best", stage, name), fastest_peer(peers, name)
+        best, rival = recording.find(ours, stage, name), fastest_peer(peers, name)
         leads.append(f"**{times(rival.ms[name] / best.ms)}**" if best and rival else DASH)
         limits.append(significant(recording.limit_ms(best)) if best else DASH)
     if peers:
-        rows.append([f"`{recording.ladder[-1]}` over the fastest peer", *leads])
+        rows.append([f"`{ours}` over the fastest peer", *leads])
     rows.append(["Bytes that must move, at the read bandwidth", *limits])
 
     caption = f"Milliseconds; {recording.card}, stage `{stage}`."
