@@ -70,7 +70,9 @@ __global__ void __launch_bounds__(kSamples) rank_samples(CloudView cloud, Fitted
 
 const FittedCurve* fit_curve(CloudView cloud, Scratch& scratch, Stream stream) {
   auto* curve = scratch.take<FittedCurve>(1);
-  rank_samples<<<multiprocessor_count(), kSamples, 0, stream>>>(cloud, curve);
+  // A tiny cloud gets fewer blocks: a card hardly notices, and the simulator runs every one.
+  const int blocks = cloud.count < 2 * kSamples ? 16 : multiprocessor_count();
+  rank_samples<<<blocks, kSamples, 0, stream>>>(cloud, curve);
   KWB_CHECK_LAUNCH();
   return curve;
 }

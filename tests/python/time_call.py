@@ -1,6 +1,6 @@
 """Times calls from Python, to set beside the programs' `bench`: time_call.py WORKLOADS_DIR
 
-The folder has uniform-1m/ and garden-1m/, each with points.npy and queries.npy.
+The folder has uniform-1m/ and garden-1m/, each with points.npy and queries.npy, and splats-1m/.
 """
 
 import statistics
@@ -69,3 +69,9 @@ report("32 x 1,024, cdist and topk", lambda: torch.cdist(queries, points).topk(1
 learned = queries.clone().requires_grad_()
 report("32 x 1,024, queries that need a gradient", partial(kwb.k_nearest, points, learned, 16))
 report("32 x 1,024, in a CUDA graph", replay_of(search))
+
+files = (Path(sys.argv[1], "splats-1m", f"{name}.npy") for name in ("means2d", "radii", "depths"))
+intersect = partial(kwb.tile_intersect, *(torch.from_numpy(np.load(file)).cuda() for file in files))
+report("splats-1m, tile_intersect on the default stream", intersect)
+with torch.cuda.stream(torch.cuda.Stream()):
+    report("splats-1m, tile_intersect on another stream", intersect)
