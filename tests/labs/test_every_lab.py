@@ -39,6 +39,7 @@ NEAR_MISSES = [
     ("pooling-planes", "kTile + 1]", "kTile]", TIME),
     ("tiles-arena", "__shared__ long long", "__shared__ int", "wrong_answer"),
     ("tpc-exposure", "% kVectorBytes, width)", "% kVectorBytes, 16)", "wrong_answer"),
+    ("tpc-diffusion", "kFloatsPerLine = 128 / sizeof(float)", "kFloatsPerLine = 1", "load_lines"),
     ("tpc-transpose", "odd_pads[kLanes][kLanes + 1]", "odd_pads[kLanes][kLanes]", TIME),
     ("matmul-pipeline", "prior(kStages - 2)", "prior(kStages - 1)", "missing_wait"),
     ("matmul-pipeline", "}\n    __pipeline_commit();", "__pipeline_commit(); }", "missing_wait"),

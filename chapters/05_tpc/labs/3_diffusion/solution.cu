@@ -1,16 +1,15 @@
 // The weights are copied once into five rows, each starting on a cache line. From then on a warp's
 // load of a weight is exactly one line.
 
-constexpr int kBlockSize = 256;
+constexpr int kBlockSize = 128;
 constexpr int kReach = 2;
 constexpr int kWeights = 2 * kReach + 1;
-constexpr int kRecord = 16;  // floats for each cell, of which the first are its weights
 constexpr int kFloatsPerLine = 128 / sizeof(float);
 
-__global__ void to_rows(const float* cells, float* table, int n, int pitch) {
+__global__ void to_rows(const float* weights, float* table, int n, int pitch) {
   const int i = blockIdx.x * kBlockSize + threadIdx.x;
   if (i >= n) return;
-  for (int k = 0; k < kWeights; ++k) table[k * pitch + i] = cells[i * kRecord + k];
+  for (int k = 0; k < kWeights; ++k) table[k * pitch + i] = weights[i * kWeights + k];
 }
 
 __global__ void advance(const float* table, const float* before, float* after, int n, int pitch) {
@@ -24,12 +23,12 @@ __global__ void advance(const float* table, const float* before, float* after, i
   after[i] = sum;
 }
 
-void solve(const float* cells, const float* start, float* result, float* spare, float* table, int n,
-           int steps, cudaStream_t stream) {
+void solve(const float* weights, const float* start, float* result, float* spare, float* table,
+           int n, int steps, cudaStream_t stream) {
   if (n == 0) return;
   const int blocks = (n + kBlockSize - 1) / kBlockSize;
   const int pitch = (n + kFloatsPerLine - 1) / kFloatsPerLine * kFloatsPerLine;
-  to_rows<<<blocks, kBlockSize, 0, stream>>>(cells, table, n, pitch);
+  to_rows<<<blocks, kBlockSize, 0, stream>>>(weights, table, n, pitch);
   const float* before = start;
   for (int left = steps; left > 0; --left) {
     float* const after = left % 2 == 1 ? result : spare;  // so that the last step fills `result`

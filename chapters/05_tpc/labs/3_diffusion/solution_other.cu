@@ -1,35 +1,36 @@
-// The weights stay together, but are packed with nothing between them. A warp's five loads then
-// share five lines, which L1 keeps from one load to the next.
+// The layout stays. A block's weights are one aligned range, which it loads a line at a time into
+// shared memory. There a stride of five floats meets no bank conflict.
 
-constexpr int kBlockSize = 256;
+constexpr int kBlockSize = 128;
 constexpr int kReach = 2;
 constexpr int kWeights = 2 * kReach + 1;
-constexpr int kRecord = 16;  // floats for each cell, of which the first are its weights
 
-__global__ void pack(const float* cells, float* packed, int count) {
-  const int slot = blockIdx.x * kBlockSize + threadIdx.x;
-  if (slot < count) packed[slot] = cells[slot / kWeights * kRecord + slot % kWeights];
-}
-
-__global__ void advance(const float* packed, const float* before, float* after, int n) {
-  const int i = blockIdx.x * kBlockSize + threadIdx.x;
+__global__ void advance(const float* weights, const float* before, float* after, int n) {
+  __shared__ float staged[kBlockSize * kWeights];
+  const int first = blockIdx.x * kBlockSize;
+  const int count = min(kBlockSize, n - first) * kWeights;
+  for (int slot = threadIdx.x; slot < count; slot += kBlockSize) {
+    staged[slot] = weights[first * kWeights + slot];
+  }
+  __syncthreads();  // a cell's weights were loaded by other threads
+  const int i = first + threadIdx.x;
   if (i >= n) return;
   float sum = 0;
   for (int k = 0; k < kWeights; ++k) {
-    sum += packed[i * kWeights + k] * before[min(max(i + k - kReach, 0), n - 1)];
+    const float weight = staged[threadIdx.x * kWeights + k];
+    sum += weight * before[min(max(i + k - kReach, 0), n - 1)];
   }
   after[i] = sum;
 }
 
-void solve(const float* cells, const float* start, float* result, float* spare, float* table, int n,
-           int steps, cudaStream_t stream) {
+void solve(const float* weights, const float* start, float* result, float* spare,
+           [[maybe_unused]] float* table, int n, int steps, cudaStream_t stream) {
   if (n == 0) return;
   const int blocks = (n + kBlockSize - 1) / kBlockSize;
-  pack<<<blocks * kWeights, kBlockSize, 0, stream>>>(cells, table, n * kWeights);
   const float* before = start;
   for (int left = steps; left > 0; --left) {
     float* const after = left % 2 == 1 ? result : spare;  // so that the last step fills `result`
-    advance<<<blocks, kBlockSize, 0, stream>>>(table, before, after, n);
+    advance<<<blocks, kBlockSize, 0, stream>>>(weights, before, after, n);
     before = after;
   }
 }
