@@ -117,23 +117,24 @@ void check_searches(const WholeClouds& clouds, const WholeClouds& queries,
   once.check(rankings, 1, kNan);
   again.check(rankings, 1, kNan);
 
-  bool by_index = false;
   for (const int count : counts) {
     CAPTURE(count);
     const int k = std::min(count, kMostNeighbours);
+    const Found directly(rankings.size() * k);
+    const Found by_index(rankings.size() * k);
+    k_nearest(clouds.batch(), queries.batch(), k, directly.answers(), scratch);
+    built.k_nearest(queries.batch(), k, by_index.answers(), scratch);
+    directly.check(rankings, k, kInf);
+    by_index.check(rankings, k, kInf);
+
     const Within within{.radius = 4, .max_neighbours = count};
-    const Found found(rankings.size() * k);
     Hits hits;
-    if (by_index) {
-      built.k_nearest(queries.batch(), k, found.answers(), scratch);
-      built.radius_search(queries.batch(), within, hits, scratch);
-    } else {
-      k_nearest(clouds.batch(), queries.batch(), k, found.answers(), scratch);
+    if (count == counts.front()) {
       radius_search_in_batch(clouds.batch(), queries.batch(), within, hits, scratch);
+    } else {
+      built.radius_search(queries.batch(), within, hits, scratch);
     }
-    found.check(rankings, k, kInf);
     check_lists(hits, rankings, within);
-    by_index = !by_index;
   }
 }
 
@@ -141,6 +142,7 @@ TEST_CASE("ragged batches, with ties by index") {
   const std::vector counts =
       test::observed() ? std::vector{3, 40} : std::vector{1, 2, 16, 32, 33, 64, 100, 5000};
   check_searches({1100, {1100, 0, 33, 1025, 9999, -1}, 1}, {5, {5, 5, 2, 9, 0, 5}, 2}, counts);
+  check_searches({2049, {2049, 7}, 3}, {2, {1, 2}, 4}, {5});  // too large to try every point
 }
 
 TEST_CASE("batches without clouds, points or queries") {

@@ -34,11 +34,6 @@ __global__ void bound_groups(const __grid_constant__ Forest forest, int level, i
   if (lane_index() == 0) bounds[place] = all;
 }
 
-CloudBatch batch_view(Batch batch) {
-  return {batch.points, static_cast<int>(batch.count), static_cast<int>(batch.samples),
-          batch.lengths};
-}
-
 }  // namespace
 
 std::any build_forest(Batch clouds, Scratch& scratch, Stream stream) {

@@ -35,6 +35,11 @@ struct Forest {
   }
 };
 
+inline CloudBatch batch_view(Batch batch) {
+  return {batch.points, static_cast<int>(batch.count), static_cast<int>(batch.samples),
+          batch.lengths};
+}
+
 constexpr int kSearchWarps = 2;
 
 // Queries in the order in which warps take them. A warp's are all of one sample.

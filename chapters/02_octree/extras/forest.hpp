@@ -1,4 +1,4 @@
-// The searches beside the ladder, as host code sees them. Each takes what build_forest() returns.
+// The searches beside the ladder, as host code sees them.
 #pragma once
 
 #include <any>
@@ -16,5 +16,10 @@ std::any as_curve_tree(const std::any& forest);
 // k_nearest() of octree.hpp, with `no_dist2` where there is no point.
 void find_k_nearest(const std::any& forest, Batch queries, int k, float no_dist2, Answers answers,
                     Scratch& scratch, Stream stream);
+
+// The same with no forest, for clouds of up to this many points.
+inline constexpr int kMostForSmallCloud = 2048;
+void find_k_nearest_in_small(Batch clouds, Batch queries, int k, float no_dist2, Answers answers,
+                             Stream stream);
 
 }  // namespace kwb::octree

@@ -15,15 +15,9 @@ __global__ void list_nearest(const __grid_constant__ Forest forest, Queries quer
   const unsigned searched = __ballot_sync(kFullMask, is_finite(mine.point));
   for (unsigned waiting = __ballot_sync(kFullMask, mine.row >= 0); waiting != 0;) {
     const int owner = pop_lane(waiting);
-    const std::size_t row = __shfl_sync(kFullMask, mine.row, owner);
-    for (int item = 0; item < kItems; ++item) {
-      const int place = item * kWarpSize + lane_index();
-      if (place >= k) break;
-      const Neighbour found =
-          (searched >> owner & 1) != 0 ? walk.list_of(owner).places[item] : nobody();
-      answers.index[row * k + place] = index_of(found);
-      answers.dist2[row * k + place] = found == nobody() ? no_dist2 : dist2_of(found);
-    }
+    const auto list =
+        (searched >> owner & 1) != 0 ? walk.list_of(owner) : NearestList<kItems>::empty();
+    list.write(answers, __shfl_sync(kFullMask, mine.row, owner), k, no_dist2);
   }
 }
 

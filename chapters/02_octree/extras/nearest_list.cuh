@@ -26,12 +26,18 @@ struct NearestList {
 
   Neighbour places[kItems];  // place p is places[p / 32] of lane p % 32
 
+  __device__ static NearestList empty() {
+    NearestList list;
+    for (Neighbour& place : list.places) place = nobody();
+    return list;
+  }
+
   // Each lane brings one.
   __device__ static NearestList of(Neighbour mine) {
     Neighbour sorted[1] = {mine};
     warp_sort<kWarpSize>(sorted);
-    NearestList list;
-    for (int item = 0; item < kItems; ++item) list.places[item] = item == 0 ? sorted[0] : nobody();
+    NearestList list = empty();
+    list.places[0] = sorted[0];
     return list;
   }
 
@@ -62,6 +68,15 @@ struct NearestList {
     const Neighbour falling = __shfl_xor_sync(kFullMask, of(mine).places[0], kWarpSize - 1);
     if (falling < places[kItems - 1]) places[kItems - 1] = falling;
     sort_bitonic<kItems * kWarpSize>(places);
+  }
+
+  __device__ void write(Answers answers, std::size_t row, int k, float no_dist2) const {
+    for (int item = 0; item < kItems; ++item) {
+      const int place = item * kWarpSize + lane_index();
+      if (place >= k) break;
+      answers.index[row * k + place] = index_of(places[item]);
+      answers.dist2[row * k + place] = places[item] == nobody() ? no_dist2 : dist2_of(places[item]);
+    }
   }
 };
 

@@ -47,20 +47,27 @@ std::any checked_forest(Batch clouds, Scratch& scratch, Stream stream) {
   return build_forest(clouds, scratch, stream);
 }
 
+void build_and_list(Batch clouds, Batch queries, int k, float no_dist2, Answers answers,
+                    Scratch& scratch, Stream stream) {
+  require_k_nearest(queries, clouds.samples, k, answers);
+  if (clouds.count <= kMostForSmallCloud) {
+    require_batch(clouds, clouds.samples, "points");
+    return find_k_nearest_in_small(clouds, queries, k, no_dist2, answers, stream);
+  }
+  find_k_nearest(checked_forest(clouds, scratch, stream), queries, k, no_dist2, answers, scratch,
+                 stream);
+}
+
 }  // namespace
 
 void k_nearest(Batch clouds, Batch queries, int k, Answers answers, Scratch& scratch,
                Stream stream) {
-  require_k_nearest(queries, clouds.samples, k, answers);
-  find_k_nearest(checked_forest(clouds, scratch, stream), queries, k, INFINITY, answers, scratch,
-                 stream);
+  build_and_list(clouds, queries, k, INFINITY, answers, scratch, stream);
 }
 
 void nearest_in_batch(Batch clouds, Batch queries, Answers answers, Scratch& scratch,
                       Stream stream) {
-  require_k_nearest(queries, clouds.samples, 1, answers);
-  find_k_nearest(checked_forest(clouds, scratch, stream), queries, 1, NAN, answers, scratch,
-                 stream);
+  build_and_list(clouds, queries, 1, NAN, answers, scratch, stream);
 }
 
 void radius_search_in_batch(Batch clouds, Batch queries, Within within, Hits& hits,

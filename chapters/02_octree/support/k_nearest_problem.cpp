@@ -49,6 +49,11 @@ class KNearestProblem : public SearchProblem {
                    call.scratch, call.stream);
   }
 
+  void build_and_search(const Call& call) override {
+    k_nearest(as_batch(device_points()), as_batch(device_queries()), static_cast<int>(k_), answers_,
+              call.scratch, call.stream);
+  }
+
   // Each place must hold a point that is as near as the reference's there. The order is strict, so
   // no point can be listed twice.
   Verdict check_search() override {
