@@ -43,4 +43,26 @@ __device__ __forceinline__ void warp_sort(Key (&keys)[kItems]) {
   }
 }
 
+// The same for a key in each thread of a block. Steps between warps go through `shared`, which has
+// room for them all. All threads must call.
+template <int kThreads, class Key>
+__device__ Key block_sort(Key key, Key* shared) {
+  Key mine[1] = {key};
+  const auto order_threads = [&](unsigned flip, unsigned top_bit) {
+    shared[threadIdx.x] = mine[0];
+    __syncthreads();  // every key is there
+    const Key other = shared[threadIdx.x ^ flip];
+    if ((other < mine[0]) != ((threadIdx.x & top_bit) != 0)) mine[0] = other;
+    __syncthreads();  // and has been read
+  };
+  warp_sort<kWarpSize>(mine);
+#pragma unroll
+  for (int length = 2 * kWarpSize; length <= kThreads; length *= 2) {
+    order_threads(length - 1, length / 2);
+    for (int stride = length / 4; stride >= kWarpSize; stride /= 2) order_threads(stride, stride);
+    sort_bitonic<kWarpSize>(mine);
+  }
+  return mine[0];
+}
+
 }  // namespace kwb

@@ -1,6 +1,7 @@
 #include "common/spatial/fitted_curve.cuh"
 
 #include "common/cuda/check.cuh"
+#include "common/cuda/warp_sort.cuh"
 
 namespace kwb {
 namespace {
@@ -49,7 +50,13 @@ __global__ void __launch_bounds__(kSamples) rank_samples(CloudView cloud, Fitted
     if (thread_index() == 0) curve->cubes = fitted;
   }
   __syncthreads();  // the cubes are known
-  keys[threadIdx.x] = cubes.long_key(point);
+  const std::uint64_t my_key = cubes.long_key(point);
+  if (gridDim.x == 1) {
+    const int rank = static_cast<int>(threadIdx.x);
+    curve->tree[FittedCurve::node_of_rank(rank)] = block_sort<kSamples>(my_key, keys);
+    return;
+  }
+  keys[threadIdx.x] = my_key;
   __syncthreads();  // all keys are known
 
   const int blocks = static_cast<int>(gridDim.x);
@@ -70,8 +77,9 @@ __global__ void __launch_bounds__(kSamples) rank_samples(CloudView cloud, Fitted
 
 const FittedCurve* fit_curve(CloudView cloud, Scratch& scratch, Stream stream) {
   auto* curve = scratch.take<FittedCurve>(1);
-  // A tiny cloud gets fewer blocks: a card hardly notices, and the simulator runs every one.
-  const int blocks = cloud.count < 2 * kSamples ? 16 : multiprocessor_count();
+  // A tiny cloud gets the one block: a card hardly notices, and the simulator is spared the
+  // repeats.
+  const int blocks = cloud.count < 2 * kSamples ? 1 : multiprocessor_count();
   rank_samples<<<blocks, kSamples, 0, stream>>>(cloud, curve);
   KWB_CHECK_LAUNCH();
   return curve;

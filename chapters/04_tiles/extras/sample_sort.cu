@@ -87,26 +87,6 @@ __device__ Task find_task(const SampleSort& sort, int* first_blocks) {
   return {patch, list, nth, list.size > sort.capacity ? row : nullptr};
 }
 
-// warp_sort() for a key in each thread of the block. Steps between warps go through `shared`.
-__device__ SortKey block_sort(SortKey key, SortKey* shared) {
-  SortKey mine[1] = {key};
-  const auto order_threads = [&](unsigned flip, unsigned top_bit) {
-    shared[threadIdx.x] = mine[0];
-    __syncthreads();  // every key is there
-    const SortKey other = shared[threadIdx.x ^ flip];
-    if ((other < mine[0]) != ((threadIdx.x & top_bit) != 0)) mine[0] = other;
-    __syncthreads();  // and has been read
-  };
-  warp_sort<kWarpSize>(mine);
-#pragma unroll
-  for (int length = 2 * kWarpSize; length <= kBuckets; length *= 2) {
-    order_threads(length - 1, length / 2);
-    for (int stride = length / 4; stride >= kWarpSize; stride /= 2) order_threads(stride, stride);
-    sort_bitonic<kWarpSize>(mine);
-  }
-  return mine[0];
-}
-
 // Finds a bucket for each pair of `part`, which is `list` or a piece of it, and where each bucket
 // starts. Blocks that share a list draw the same sample. All threads must call.
 __device__ void draw_tickets(const List& list, const List& part, int* starts, unsigned* tickets) {
@@ -117,7 +97,7 @@ __device__ void draw_tickets(const List& list, const List& part, int* starts, un
   const std::uint64_t place = threadIdx.x << 16 | (threadIdx.x * threadIdx.x * 0x9E3779B9U) >> 16;
   const SortKey sample = list.key(static_cast<int>(place * list.size >> (16 + kBucketBits)));
   SortKey next = part.key(min(thread, part.size - 1));
-  const SortKey splitter = block_sort(sample, tree);
+  const SortKey splitter = block_sort<kBuckets>(sample, tree);
   if (thread > 0) tree[(kBuckets + thread) >> __ffs(thread)] = splitter;  // the least is left over
   starts[thread] = 0;
   if (thread == 0) starts[kBuckets] = part.size;
