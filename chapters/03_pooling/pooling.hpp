@@ -121,7 +121,7 @@ std::size_t pixel_count(const Shape& shape);
 std::size_t cell_count(const Shape& shape, const Grid& grid);
 
 // What a variant provides. Its input is valid, and has at least one point and one channel. It is
-// f32, but for "cached_runs", which is given the 16-bit input that others do not take.
+// f32 unless the variant `takes_16_bits`, or is "cached_runs", which stands in for the others.
 struct Operation {
   void (*pool)(const Input& input, float* pooled, Scratch& scratch, Stream stream) = nullptr;
 

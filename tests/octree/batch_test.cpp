@@ -197,6 +197,20 @@ TEST_CASE("many equal points are not all visited" * doctest::skip(test::observed
   found.check(std::vector(2000, Ranking{{0, 0}, {0, 1}}), 2, kInf);
 }
 
+// So would this, if the last few of a query's hits were sought beyond its radius.
+TEST_CASE("a capped list's last round stays within the radius" * doctest::skip(test::observed())) {
+  constexpr int kQueries = 3000;
+  const DeviceBuffer<Point> points(in_a_row(300'000));
+  Hits hits;
+  Scratch scratch;
+  radius_search_in_batch({points.data(), points.size()}, {points.data() + 20, kQueries},
+                         {.radius = 20, .max_neighbours = 39}, hits, scratch);
+  std::vector<int> expected;
+  for (int place = 0; place < 39 * kQueries; ++place)
+    expected.push_back(place / 39 + 1 + place % 39);
+  CHECK(hits.index.to_host() == expected);
+}
+
 TEST_CASE("a batch's bad arguments are named") {
   const WholeClouds two(4, {4, 4}, 1);
   const WholeClouds three(4, {4, 4, 4}, 1);

@@ -28,15 +28,16 @@ class NearestWalk {
     queries_ = all_queries[warp_index()];
   }
 
-  // Fills the lists of the lanes that search.
-  __device__ void run(bool searches) {
+  // Fills the lists of the lanes that search. No point beyond a lane's `reach2` may be accepted: a
+  // list that cannot be filled would otherwise have the whole cloud visited.
+  __device__ void run(bool searches, float reach2 = kInfinity) {
     const unsigned searching = __ballot_sync(kFullMask, searches);
     if (searching == 0) return;
     const Point query = mine_.point;
     __syncwarp();  // no lane still reads the queries of an earlier run
     queries_[lane_index()] = with_index(query, searches ? first_guess() : 0);
     __syncwarp();  // any lane may read any query
-    last_ = 0;
+    last_ = searches ? neighbour(reach2, kNoIndex) : 0;
     for (unsigned waiting = searching; waiting != 0;) guess(pop_lane(waiting));
     around_queries_ = warp_merge(searches ? box_around(query) : empty_box());
     descend<kMostLevels - 1>(0, searching);
@@ -50,7 +51,7 @@ class NearestWalk {
     return list;
   }
 
-  // The end of this lane's list.
+  // The end of this lane's list, once it is full.
   __device__ Neighbour last() const { return last_; }
 
  private:
@@ -82,7 +83,7 @@ class NearestWalk {
       if (has_place(item)) lists_[owner * k_ + item * kWarpSize] = list.places[item];
     }
     const Neighbour last = list.at(k_ - 1);
-    if (lane_index() == owner) last_ = last;
+    if (lane_index() == owner && last < last_) last_ = last;
   }
 
   __device__ void guess(int owner) {

@@ -148,7 +148,7 @@ __global__ void write_nearest_hits(const __grid_constant__ RadiusSearch search, 
   for (int done = 0; full != 0 && done < wanted; done += k) {
     __syncwarp();  // the last round is over in every lane
     unlisted[lane_index()] = done == 0 ? 0 : walk.last() + 1;
-    walk.run(is_full);
+    walk.run(is_full, balls[lane_index()].outer2);
     for (unsigned waiting = full; waiting != 0;) {
       const int owner = pop_lane(waiting);
       int* list = index + __shfl_sync(kFullMask, begin, owner) + done;
