@@ -142,7 +142,7 @@ TEST_CASE("ragged batches, with ties by index") {
   const std::vector counts =
       test::observed() ? std::vector{3, 40} : std::vector{1, 2, 16, 32, 33, 64, 100, 5000};
   check_searches({1100, {1100, 0, 33, 1025, 9999, -1}, 1}, {5, {5, 5, 2, 9, 0, 5}, 2}, counts);
-  check_searches({2049, {2049, 7}, 3}, {2, {1, 2}, 4}, {5});  // too large to try every point
+  check_searches({1024, {1024, 7, 990}, 3}, {34, {1, 2, 34}, 4}, {5, 32});  // a small search
 }
 
 TEST_CASE("batches without clouds, points or queries") {

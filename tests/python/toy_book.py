@@ -29,7 +29,11 @@ PEERS = {
     "workloads": {"garden": "a scan"},
     "peers": [
         {"name": "slow", "ms": {"total": {"garden": 9.0}}},
-        {"name": "fast", "note": "tuned", "ms": {"total": {"garden": 3.0}, "radius": {"garden": 5.0}}},
+        {
+            "name": "fast",
+            "note": "tuned",
+            "ms": {"total": {"garden": 3.0}, "radius": {"garden": 5.0}},
+        },
     ],
 }
 

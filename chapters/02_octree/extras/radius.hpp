@@ -5,7 +5,7 @@
 namespace kwb::octree {
 
 // radius_search_in_batch() of octree.hpp.
-void find_within(const std::any& forest, Batch queries, Within within, Hits& hits, Scratch& scratch,
+void find_within(const std::any& built, Batch input, Within within, Hits& hits, Scratch& scratch,
                  Stream stream);
 
 }  // namespace kwb::octree

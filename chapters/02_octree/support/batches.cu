@@ -50,7 +50,7 @@ std::any checked_forest(Batch clouds, Scratch& scratch, Stream stream) {
 void build_and_list(Batch clouds, Batch queries, int k, float no_dist2, Answers answers,
                     Scratch& scratch, Stream stream) {
   require_k_nearest(queries, clouds.samples, k, answers);
-  if (clouds.count <= kMostForSmallCloud) {
+  if (is_small_search(clouds, queries, k)) {
     require_batch(clouds, clouds.samples, "points");
     return find_k_nearest_in_small(clouds, queries, k, no_dist2, answers, stream);
   }

@@ -55,7 +55,7 @@ struct SampleSort {
   Slots spilled;       // for a slice that turns out longer than `capacity`
 
   __host__ __device__ int blocks_for(int size) const {
-    return size > capacity ? ceil_div(size, piece_size) : min(size, 1);
+    return size > capacity ? ceil_div(size, piece_size) : (size > 0 ? 1 : 0);
   }
 };
 

@@ -1,6 +1,8 @@
 // One stream makes all the copies to the card. An event after each lets the given stream go on with
 // that piece, so the host never waits.
 
+#include <algorithm>
+
 constexpr int kWarpSize = 32;
 
 // In place, with one warp for each row.
@@ -24,7 +26,7 @@ void solve(const float* x, float* y, float* on_card, int rows, int columns, cuda
 
   const int most = (rows + kPieces - 1) / kPieces;
   for (int done = 0; done < rows; done += most) {
-    const int count = min(most, rows - done);
+    const int count = std::min(most, rows - done);
     float* const piece = on_card + done * columns;
     const size_t bytes = sizeof(float) * count * columns;
     cudaMemcpyAsync(piece, x + done * columns, bytes, cudaMemcpyHostToDevice, outbound);

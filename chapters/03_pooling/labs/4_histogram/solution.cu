@@ -1,6 +1,8 @@
 // A block counts in shared memory, and adds its counters to the result once. That costs 256 global
 // atomics, so there are few blocks, and each takes many pixels.
 
+#include <algorithm>
+
 constexpr int kBins = 256;
 constexpr int kBlockSize = 512;
 constexpr int kMostBlocks = 512;  // about as many as an H100 runs at once
@@ -19,6 +21,6 @@ __global__ void count_pixels(const unsigned char* pixels, int* counts, int n) {
 void solve(const unsigned char* pixels, int* counts, int n, cudaStream_t stream) {
   cudaMemsetAsync(counts, 0, kBins * sizeof(int), stream);
   if (n == 0) return;
-  const int blocks = min((n + kBlockSize - 1) / kBlockSize, kMostBlocks);
+  const int blocks = std::min((n + kBlockSize - 1) / kBlockSize, kMostBlocks);
   count_pixels<<<blocks, kBlockSize, 0, stream>>>(pixels, counts, n);
 }
