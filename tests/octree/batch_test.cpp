@@ -205,9 +205,8 @@ TEST_CASE("a capped list's last round stays within the radius" * doctest::skip(t
   Scratch scratch;
   radius_search_in_batch({points.data(), points.size()}, {points.data() + 20, kQueries},
                          {.radius = 20, .max_neighbours = 39}, hits, scratch);
-  std::vector<int> expected;
-  for (int place = 0; place < 39 * kQueries; ++place)
-    expected.push_back(place / 39 + 1 + place % 39);
+  std::vector<int> expected(39 * kQueries);
+  for (int place = 0; place < 39 * kQueries; ++place) expected[place] = place / 39 + 1 + place % 39;
   CHECK(hits.index.to_host() == expected);
 }
 
