@@ -13,7 +13,7 @@ namespace kwb::octree {
 namespace {
 
 constexpr VariantInfo kKNearestMode{.name = "k_nearest",
-                                    .idea = "A warp keeps one query's list in its registers.",
+                                    .idea = "A warp merges each leaf into one query's list.",
                                     .file = "k_nearest.cu",
                                     .role = Role::kSide};
 

@@ -35,7 +35,7 @@ BandJob cut_band(const Job& whole, int top, int rows) {
   job.gaussians.radii += job.gaussians.one_radius ? skipped : 2 * skipped;
   job.gaussians.depths += skipped;
   job.gaussians.cameras = ceil_div(first_row + rows, grid.camera_rows) - first_camera;
-  job.gaussian_count = job.gaussians.cameras * job.gaussians.count;
+  job.gaussian_count = static_cast<int>(job.gaussians.total());
   job.grid.band = {first_row - first_camera * grid.camera_rows, rows};
   job.grid.tiles = rows * grid.columns;
   if (grid.kept_before != nullptr) job.grid.kept_before += std::ptrdiff_t{top} * grid.columns;

@@ -149,7 +149,7 @@ __global__ void __launch_bounds__(kBuckets, 1) bucket_pieces(SampleSort sort) {
   for (int bucket = thread; bucket <= kBuckets; bucket += kBuckets) {
     sort.piece_starts[blockIdx.x * (kBuckets + 1) + bucket] = piece.start + starts[bucket];
   }
-  // Through shared memory, because scattered stores to global memory take three times as long.
+  // Through shared memory, because scattered stores to global memory are slow.
   const Slots held = shared_slots(sort.piece_size);
   fill_buckets(piece, sort.tickets, starts, held);
   for (int slot = thread; slot < piece.size; slot += kBuckets) {
@@ -237,15 +237,7 @@ constexpr int kSlotBytes = sizeof(SortKey) + sizeof(unsigned);
 
 int slots_in_shared_memory() {
   constexpr int kOtherBytes = 16 * 1024 + 256;  // the kernels' own arrays
-  int device = 0;
-  int bytes = 0;
-  KWB_CHECK(cudaGetDevice(&device));
-  KWB_CHECK(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  return (bytes - kOtherBytes) / kSlotBytes;
-}
-
-int longest_list(const Survey& found) {
-  return *std::max_element(found.sizes, found.sizes + kMaxPatches);
+  return (most_shared_bytes() - kOtherBytes) / kSlotBytes;
 }
 
 }  // namespace

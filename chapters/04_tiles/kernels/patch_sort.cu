@@ -94,17 +94,23 @@ __global__ void __launch_bounds__(kMaxThreads)
 }
 
 // The most Gaussians that one block of the current device can hold.
-int device_capacity() {
-  int device = 0;
-  int bytes = 0;
-  KWB_CHECK(cudaGetDevice(&device));
-  KWB_CHECK(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  return (bytes - kStaticBytes) / kBytesPerSlot / 8 * 8;
-}
+int device_capacity() { return (most_shared_bytes() - kStaticBytes) / kBytesPerSlot / 8 * 8; }
 
 int dynamic_bytes(int capacity) { return capacity * kBytesPerSlot + static_cast<int>(sizeof(int)); }
 
 }  // namespace
+
+int most_shared_bytes() {
+  int device = 0;
+  int bytes = 0;
+  KWB_CHECK(cudaGetDevice(&device));
+  KWB_CHECK(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+  return bytes;
+}
+
+int longest_list(const Survey& found) {
+  return *std::max_element(found.sizes, found.sizes + kMaxPatches);
+}
 
 bool suits_patch_sort(const Survey& found) {
   const int capacity = device_capacity();
@@ -116,9 +122,7 @@ bool suits_patch_sort(const Survey& found) {
   return blocks <= kMaxBlocks;
 }
 
-int most_slices(const Survey& found) {
-  return slices_for(*std::max_element(found.sizes, found.sizes + kMaxPatches), device_capacity());
-}
+int most_slices(const Survey& found) { return slices_for(longest_list(found), device_capacity()); }
 
 Pairs launch_sort(SortKernel kernel, Job& job, const Bins& bins, const Survey& found,
                   Survey* survey) {

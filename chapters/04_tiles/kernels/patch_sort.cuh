@@ -109,6 +109,11 @@ struct Loaded {
   PatchPair pair;
 };
 
+// The shared memory that a block of the current device may ask for.
+int most_shared_bytes();
+
+int longest_list(const Survey& found);
+
 // Gives each slice of each list a block of `kernel`. The rest is as in sort_patches().
 using SortKernel = void (*)(Bins bins, Plan plan, std::uint32_t* keys, int* ids, int* crowded);
 Pairs launch_sort(SortKernel kernel, Job& job, const Bins& bins, const Survey& found,
