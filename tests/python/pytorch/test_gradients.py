@@ -1,5 +1,7 @@
 """Gradients against PyTorch's own, and what training switches on: autocast and determinism."""
 
+import copy
+
 import pytest
 from samples import GRID, batch, cells_of, cloud, frustum
 from torch_calls import CALLS, assert_same, inputs_of, torch
@@ -80,6 +82,42 @@ def test_an_index_serves_many_backward_passes(device):
     expected = gradients(kwb.nearest(points, queries)[1], [points, queries])
     for _ in range(2):
         assert_same(gradients(trees.nearest(queries)[1], [points, queries]), expected)
+
+
+def test_a_copy_of_an_index_does_not_cut_the_gradient(device):
+    points, queries = leaves(device, cloud(20), cloud(6, seed=1))
+    trees = kwb.Index(points)
+    expected = gradients(trees.nearest(queries)[1], points)
+    assert_same(gradients(copy.copy(trees).nearest(queries)[1], points), expected)
+    with pytest.raises(RuntimeError, match="deepcopy"):  # as for any tensor that is no leaf
+        copy.deepcopy(trees)
+
+
+@needs_operators
+@pytest.mark.filterwarnings("ignore:.*performance drop")
+def test_gradients_for_each_sample_by_torch_func(device):
+    voxels, depth, context = rig_on(device, "float32", "float32")
+
+    def loss(points):
+        searched = kwb.Index(points).k_nearest(points.flip(1), 2)[1].sum() + kwb.mean_dist2(points)
+        pooled = kwb.voxel_pool(voxels, depth=depth * points[0, 0], context=context, grid=GRID)
+        return searched.sum() + pooled.square().mean()
+
+    (clouds,) = leaves(device, batch(3, 12))
+    expected = torch.autograd.grad(sum(map(loss, clouds)), clouds)[0]
+    assert_same(torch.func.grad(loss)(clouds[0]), expected[0])
+    assert_same(torch.vmap(torch.func.grad(loss))(clouds), expected)
+
+
+def test_a_jacobian_in_one_pass(device):
+    points, queries = leaves(device, cloud(20), cloud(6, seed=1))
+    jacobians = [
+        torch.autograd.functional.jacobian(
+            lambda x: kwb.nearest(x, queries)[1], points, vectorize=v
+        )
+        for v in (True, False)
+    ]
+    assert_same(*jacobians)
 
 
 @pytest.mark.parametrize("count", [3, 30])

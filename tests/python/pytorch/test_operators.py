@@ -3,8 +3,10 @@
 import inspect
 import io
 import os
+import pickle
 import subprocess
 import sys
+from multiprocessing.reduction import ForkingPickler
 
 import pytest
 from samples import GRID, batch, cloud, frustum
@@ -104,6 +106,27 @@ def test_an_index_and_a_rig_that_were_prepared_before(tracer, device):
     assert_same(traced(points / 2, depth / 2), expected)
 
 
+def test_an_index_that_is_sent_to_a_process_keeps_its_trees():
+    trees = kwb.Index(torch.from_numpy(cloud(30)))
+    address = trees._points.data_ptr()
+    received = pickle.loads(ForkingPickler.dumps(trees))
+    assert trees._points.data_ptr() == address
+    assert_same(received.nearest(torch.eye(3)), trees.nearest(torch.eye(3)))
+
+
+def test_a_cloud_at_the_old_address_of_an_index_is_searched_itself():
+    trees = kwb.Index(torch.from_numpy(cloud(30)))
+    other = trees._points.detach()
+    trees._points.data = other.clone()  # as Module.to() and share_memory() move a traced constant
+    other += 100
+    assert kwb.nearest(other, torch.eye(3))[1].min() > 100
+
+
+def test_an_index_of_fake_tensors():
+    with torch._subclasses.FakeTensorMode():
+        assert kwb.Index(torch.rand(9, 3)).k_nearest(torch.rand(4, 3), 2)[0].shape == (4, 2)
+
+
 def test_one_graph_serves_all_sizes_and_lengths(device):
     def function(points, lengths):
         kept = points[0][points[0, :, 0] > 0.3]  # of a size that only the data knows
@@ -162,6 +185,7 @@ def test_errors_and_warnings_are_those_of_other_arrays():
         (lambda: kwb.mean_dist2(points, variant=3), ValueError, "no variant 3"),
         (lambda: kwb.mean_dist2(points, backend=None), ValueError, "backend must be"),
         (lambda: kwb.nearest(points, cloud(9)), ValueError, "queries is a numpy array"),
+        (lambda: kwb.nearest(points, points.to("meta")), ValueError, "queries is on meta"),
         (lambda: kwb.nearest(points, None), TypeError, "queries must be"),
         (lambda: kwb.radius_search(points, points, -1), ValueError, "negative"),
         (lambda: kwb.Index(points[None], lengths=torch.tensor([10])), ValueError, "not 10"),

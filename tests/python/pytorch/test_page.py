@@ -33,9 +33,18 @@ def test_scan_matching(page, put):
     torch.testing.assert_close(page.match(scan, target), target[::2], atol=1e-4, rtol=0)
 
 
-def test_outlier_removal(page, put):
-    points = put(np.concatenate([cloud(300), 9 * np.eye(3, dtype="f4")]))
-    assert_same(page.without_outliers(points), points[:300])
+def test_scan_matching_skips_holes_and_has_a_gradient(page, put):
+    target = put(cloud(60))
+    scan = torch.cat([target + 0.001, put([[np.nan] * 3])]).requires_grad_()
+    matched = page.match(scan, target, rounds=2)
+    torch.testing.assert_close(matched, target, atol=1e-4, rtol=0)
+    assert torch.autograd.grad(matched.square().sum(), scan)[0].isfinite().all()
+
+
+@pytest.mark.parametrize("count", [300, 10])
+def test_outlier_removal(page, put, count):
+    points = put(np.concatenate([cloud(count), [[9, 0, 0], [np.nan, 0, 0]]], dtype="f4"))
+    assert_same(page.without_outliers(points), points[:count])
 
 
 def test_chamfer_loss(page, put):
@@ -43,6 +52,13 @@ def test_chamfer_loss(page, put):
     pairs = [torch.cdist(a[0], b[0, :7]) ** 2, torch.cdist(a[1, :11], b[1]) ** 2]
     expected = sum(each.amin(0).mean() + each.amin(1).mean() for each in pairs) / 2
     loss = page.chamfer(a, b, [30, 11], put([7, 20]))
+    assert_same(loss, expected)
+    assert_same(torch.autograd.grad(loss, a), torch.autograd.grad(expected, a))
+
+
+def test_chamfer_loss_leaves_out_an_empty_cloud(page, put):
+    a, b = put(batch(2, 30)).requires_grad_(), put(batch(2, 20, seed=1))
+    loss, expected = page.chamfer(a, b, [30, 0]), page.chamfer(a[:1], b[:1])
     assert_same(loss, expected)
     assert_same(torch.autograd.grad(loss, a), torch.autograd.grad(expected, a))
 

@@ -30,7 +30,7 @@ _modules: dict[str, str] = {}  # where each operator was defined
 
 def register(operator: "Operator") -> Callable[..., Any]:
     """Returns what to call, for arrays of any library."""
-    apply = _custom_operator(operator) if _HAS_OPERATORS else _autograd_function(operator)
+    apply = _with_operator(operator) if _HAS_OPERATORS else _without_operator(operator)
     types = tuple(_TYPES[annotation][1] for annotation in operator.arguments.values())
 
     def dispatch(*arguments: Any) -> Any:
@@ -72,14 +72,30 @@ def _custom_operator(operator: "Operator") -> Callable[..., Any]:
     return overload
 
 
-def _autograd_function(operator: "Operator") -> Callable[..., Any]:
+def _with_operator(operator: "Operator") -> Callable[..., Any]:
+    """torch.func.grad takes no custom operator's gradient, so for it a Function goes around it."""
+    plain = _custom_operator(operator)
+    wrapped = _autograd_function(
+        operator,
+        forward=staticmethod(lambda *arguments: plain(*arguments)),
+        setup_context=staticmethod(partial(_save, operator)),
+        generate_vmap_rule=True,
+    )
+    in_transform = torch._C._are_functorch_transforms_active
+    return lambda *arguments: (wrapped if in_transform() else plain)(*arguments)
+
+
+def _without_operator(operator: "Operator") -> Callable[..., Any]:
     def forward(ctx: Any, *arguments: Any) -> Any:
         results = operator.run(*arguments)
         _save(operator, ctx, arguments, results)
         return results
 
-    backward = partial(_backward, operator)
-    members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    return _autograd_function(operator, forward=staticmethod(forward))
+
+
+def _autograd_function(operator: "Operator", **members: object) -> Callable[..., Any]:
+    members["backward"] = staticmethod(partial(_backward, operator))
     function: Any = type(operator.name, (torch.autograd.Function,), members)
     apply: Callable[..., Any] = function.apply
     return apply
@@ -91,7 +107,7 @@ class FakeCall(Call[Any]):
     is_fake = True
 
     def __init__(self, name: str, first: Tensor, backend: str) -> None:
-        self._like = first
+        self._first_name, self._like = name, first
         self._rows: Any = None
         self.native, self.target, self.results = _NoKernels(), (0, 0), []
 
@@ -102,6 +118,8 @@ class FakeCall(Call[Any]):
         return False
 
     def input(self, name: str, array: Any, *dtypes: str) -> None:
+        if array.is_meta and not self._like.is_meta:  # the results would be real, and not filled
+            raise ValueError(f"{name} is on meta, but {self._first_name} is on {self._like.device}")
         require_dtype(name, array, dtypes)
 
     def host_values(self, name: str, array: Any) -> None:

@@ -81,8 +81,10 @@ def nearest(
 
     The clouds are float32 [N, 3] and [Q, 3], or batches [B, N, 3] and [B, Q, 3]. In a batch,
     `lengths` and `query_lengths` [B] say how many of each row count, and an index is within its
-    row. Where there is no answer it is -1 and NaN. `approx` searches one leaf of the octree alone;
-    it and `variant` are for a single cloud.
+    row. Where there is no answer it is -1 and NaN. Of points that tie, any may be the answer;
+    k_nearest() takes the lowest index.
+
+    `approx` searches one leaf of the octree alone; it and `variant` are for a single cloud.
     """
     clouds = _clouds(points, queries, lengths, query_lengths)
     dist2, index = operators.nearest(*clouds, bool(approx), variant, backend)

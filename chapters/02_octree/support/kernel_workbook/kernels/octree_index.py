@@ -24,7 +24,10 @@ def _has_values(array: Any) -> bool:
     if torch is None:
         return True
     is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", bool)
-    return not (is_compiling() or torch.jit.is_tracing() or array.is_meta)
+    if is_compiling() or torch.jit.is_tracing():
+        return False
+    # The tensors of torch.func have no storage, and fake ones have theirs on no device.
+    return bool(torch._C._has_storage(array) and array.untyped_storage().device.type != "meta")
 
 
 class Index:
@@ -41,11 +44,12 @@ class Index:
         self._points, own_lengths = copy_clouds(points, given, backend)
         self._lengths = None if lengths is None else own_lengths
         self._options: Any = {"lengths": self._lengths, "backend": backend}
-        if _has_values(points):
+        if _has_values(self._points):
             self._built = build(self._points, self._lengths, backend)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        points = self._points.detach() if torch_of(self._points) else self._points
+        # torch.multiprocessing moves the tensor that it is given, which would lose us the trees.
+        points = self._points.clone() if torch_of(self._points) else self._points
         return partial(type(self), **self._options), (points,)
 
     @overload

@@ -62,7 +62,7 @@ class _Native(Protocol):
 
 @dataclass
 class Built:
-    points: Shaped  # held, so that no other array gets their address
+    points: Shaped  # while they stay where they were, no other array gets their address
     trees: object
 
 
@@ -84,6 +84,12 @@ def build(points: Shaped, lengths: Shaped | None, backend: Backend) -> Built | N
     trees = call.native.build_trees(call.target, _points(call, points, lengths))
     built = _built[_place(call, points)] = Built(points, trees)
     return built
+
+
+def _trees_of(call: Call[_Native], points: Shaped) -> object:
+    built = _built.get(_place(call, points)) if _built and not call.is_fake else None
+    # PyTorch can move a tensor's memory, to share it with a process, and hand out the old address.
+    return built.trees if built and _place(call, built.points) == _place(call, points) else None
 
 
 def _lengths(call: Call[_Native], name: str, lengths: Shaped | None, clouds: Shaped) -> Exported:
@@ -120,8 +126,7 @@ def _search(
     clouds, exported = _points(call, points, lengths), call.points("queries", queries)
     require_shape("queries", queries, (*points.shape[:-2], "Q", 3))
     asked = exported, _lengths(call, "query_lengths", query_lengths, queries)
-    built = _built.get(_place(call, points)) if not call.is_fake and _built else None
-    return call.target, built and built.trees, clouds, asked
+    return call.target, _trees_of(call, points), clouds, asked
 
 
 def distance_gradients(
@@ -140,7 +145,7 @@ def distance_gradients(
     pulls = 2 * apart * grad_dist2[..., None].masked_fill(~found, 0)
     gradients = {"queries": pulls.sum(-2)}
     if "points" in wanted:
-        gradients["points"] = zeros.scatter_add(-2, rows, -pulls.flatten(-3, -2))[..., 1:, :]
+        gradients["points"] = zeros.scatter_add(-2, rows, -pulls.reshape(rows.shape))[..., 1:, :]
     return gradients
 
 
