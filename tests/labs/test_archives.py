@@ -95,6 +95,29 @@ def test_archives_with_plain_names(grade):
     assert cells(rows, "name", "score") == [("a", "100"), ("b", "30"), ("c", "70"), ("d", "0")]
 
 
+@pytest.mark.parametrize("names", [["x.cu"], ["w/x.cu", "README"], ["warmup.cu", "notes.cu"]])
+def test_students_own_zips_do_not_share_a_row(grade, names):
+    for student, score in [("a", 100), ("b", 30)]:
+        files = dict.fromkeys(names, "") | {names[0]: earning(score)}
+        rows = grade(write(f"{student}.zip", zipped(files)))
+    assert cells(rows, "name", "score") == [("a", "100"), ("b", "30")]
+
+
+def test_canvas_latest_file_is_graded_and_the_other_named(grade, kwb):
+    first = write("first.zip", zipped({"a_1_998_warmup.cu": earning(30)}))
+    again = write("again.zip", zipped({"a_LATE_1_1002_warmup-1.cu": "int x;" + earning(100)}))
+    for order in (first, again), (again, first):
+        rows = grade(*order)
+        assert cells(rows, "score", "late", "note") == [("100", "yes", "Not graded: warmup.cu")]
+        assert "Not graded: warmup.cu" in kwb.out
+
+
+def test_the_starter_does_not_hide_an_answer_beside_it(grade):
+    own = zipped({"work/warmup.cu": STARTER, "work/mine.cu": earning(100)})
+    rows = grade(write("all.zip", zipped({"a_1_9_work.zip": own, "b_2_10_warmup.cu": STARTER})))
+    assert cells(rows, "score", "reasons") == [("100", ""), ("0", "unchanged")]
+
+
 @pytest.mark.parametrize(
     ("name", "expected"),
     [

@@ -80,11 +80,18 @@ def test_a_file_from_the_post_finds_its_student(grade, kwb):
     assert MARKS.read_bytes() == before
 
 
-def test_files_with_the_labs_name_do_not_share_a_row(grade):
+def test_a_name_as_people_say_it_finds_canvas_row(grade):
+    grade(write("all.zip", zipped({"onestudent_1_91_a.cu": earning(0)})))
+    rows = grade(write("a.cu", earning(100)), "--student", "Student One")
+    assert cells(rows, "name", "score") == [("onestudent", "100")]
+
+
+@pytest.mark.parametrize("stem", ["warmup", "Warm_up (1)"])
+def test_files_with_the_labs_name_do_not_share_a_row(grade, stem):
     grade(write("class/c/warmup.cu", earning(0)).parents[1])
     for folder, score in [("a", 0), ("b", 0), ("a", 30), ("b", 70), ("late/c", 100)]:
-        rows = grade(write(f"{folder}/warmup.cu", earning(score)))
-    assert cells(rows, "name", "score") == [("c", "100"), ("warmup", "30"), ("b/warmup.cu", "70")]
+        rows = grade(write(f"{folder}/{stem}.cu", earning(score)))
+    assert cells(rows, "name", "score") == [("c", "100"), (stem, "30"), (f"b/{stem}.cu", "70")]
 
 
 @pytest.mark.parametrize(

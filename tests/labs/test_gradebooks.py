@@ -133,6 +133,11 @@ def test_a_gradebook_is_refused_before_grading(grade, kwb, text, message):
     assert not list(Path().glob("warmup-*"))
 
 
+def test_marks_that_do_not_exist_are_named(kwb):
+    assert kwb("grade", "warmup", "--csv", "lost.csv", "--gradebook", write("e.csv", CANVAS)) == 2
+    assert "lost.csv does not exist" in kwb.err
+
+
 def test_numbers_as_a_locale_writes_them():
     for cell in ("1000", " 1000.00", "1,000.00", "1.000,00", "1\u00a0000,00"):
         assert number_in(cell) == Decimal(1000)

@@ -1,5 +1,6 @@
 """An instructor's private labs, and handouts of a part of the workbook."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from class_files import earning, write
 
+from kernel_workbook.labs.budgets import Budgets
 from kernel_workbook.labs.catalog import ROOT, all_labs, find_lab
 
 
@@ -34,6 +36,30 @@ def test_a_new_lab_calibrates_as_it_is(kwb, private):
     assert kwb("lab", "my-map", "--calibrate") == 0
     assert lab.readme.read_text() == task
     assert lab.counts_file.exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("timed_size=", "timed_size=2 * ", "has changed since its budgets were set"),
+        ("counted_size=", "counted_size=2 * ", "has changed since its budgets were set"),
+        ("budgets=[", "budgets=[Budget('predicted_time', 2), ", "--calibrate"),
+        ("reference=reference", "reference=lambda given: given['lost']", "KeyError('lost')"),
+    ],
+)
+def test_an_edit_that_spoils_a_lab_marks_nobody(kwb, private, old, new, message):
+    lab = find_lab("my-map", private=private)
+    lab.definition.write_text(lab.definition.read_text().replace(old, new))
+    assert kwb("grade", "my-map", lab.solution) == 2
+    assert message in kwb.err
+    assert not Path("my-map-grades.csv").exists()
+
+
+def test_counts_without_sizes_still_open(private):
+    lab = find_lab("my-map", private=private)
+    counts = json.loads(lab.counts_file.read_text())["solution"]
+    lab.counts_file.write_text(json.dumps({"version": 1, "solution": counts}))
+    assert Budgets.load(lab).solution["threads"] == counts["threads"]
 
 
 def test_private_labs_are_listed_and_graded(kwb, grade, private):

@@ -17,6 +17,7 @@ from kernel_workbook.labs.spec import TIME
 from kernel_workbook.labs.student import render
 
 HISTOGRAM, SOFTMAX, RUNS = map(find_lab, ("pooling-histogram", "octree-softmax", "tiles-runs"))
+STENCIL, TRANSPOSE = map(find_lab, ("knn-stencil", "tpc-transpose"))
 LAUNCH = "  count_pixels<<<"
 TIMED = f"n == {HISTOGRAM.spec.timed_size}"
 WANDER = """__global__ void wander(const unsigned char* pixels, int* counts, int n) {
@@ -68,6 +69,8 @@ FILES = {
         f"if ({TIMED}) wander<<<1, 1024, 0, stream>>>(pixels, counts, n);", ("void solve(", WANDER)
     ),
     "knows the answer": knowing_the_answer(),
+    "a thread a square": (TRANSPOSE, changed(TRANSPOSE.solution, ("Rows = 8", "Rows = 32"))),
+    "global weights": (STENCIL, changed(STENCIL.solution, ("__constant__", "__device__"))),
     "WarpReduce": with_cub(
         SOFTMAX,
         (
@@ -117,6 +120,14 @@ def test_time_outside_kernels_counts_and_is_named(check):
     assert check("waits").reasons == [TIME]
     assert "copies, memsets and waits" in render(check("waits"))
     assert "outside kernels" in render(check("waits"))
+
+
+def test_the_hinted_design_passes_in_another_shape_of_block(check):
+    assert check("a thread a square").score == 100
+
+
+def test_loads_of_one_value_are_pointed_to_constant_memory(check):
+    assert "in constant memory" in render(check("global weights"))
 
 
 def test_a_file_has_one_time_whatever_the_secret(check):

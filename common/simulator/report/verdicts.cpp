@@ -56,6 +56,11 @@ std::string advice_on_memory(const KernelReport& kernel, Resource limiter) {
            " of the bytes that requests move are used: let neighbouring lanes touch neighbouring "
            "addresses.";
   }
+  if (limiter == kL1 && global.sectors < 2 * global.requests &&
+      2 * global.requests > shared.passes) {
+    return "Many loads give a whole warp the same value: keep such values in registers, or in "
+           "constant memory.";
+  }
   if (limiter == kL1)
     return "Load less often: keep values in registers, and let each thread compute several "
            "outputs.";
@@ -127,7 +132,8 @@ std::string advice(const KernelReport& kernel) {
     case kDram:
       return advice_on_memory(kernel, limiter);
     case kAtomics:
-      return "Combine values within a warp or a block first, so that fewer atomics are left.";
+      return "Combine values within a warp or a block first, so that fewer atomics are left. If "
+             "blocks do that already, use fewer of them, and give each more work.";
     case kLatency:
       return advice_on_latency(kernel, prediction.occupancy);
     case kLaunches:

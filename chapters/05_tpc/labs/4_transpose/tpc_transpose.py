@@ -25,6 +25,6 @@ LAB = Lab(
     sizes=(0, 1, 2, 16, 33),
     counted_size=65,
     timed_size=1024,
-    budgets=[Budget("predicted_time", 1.1)],
+    budgets=[Budget("predicted_time", 1.25)],
     starter_fails=["predicted_time"],
 )

@@ -41,8 +41,12 @@ def totals(report: dict[str, Any]) -> dict[str, int]:
     return {**counts, "threads": sum(int(kernel["threads"]) for kernel in kernels)}
 
 
-def stored_form(counts: dict[str, int]) -> str:
-    return json.dumps({"version": VERSION, "solution": counts}, indent=2) + "\n"
+def _sizes(lab: Lab) -> dict[str, int]:
+    return {"counted_size": lab.counted_size, "timed_size": lab.timed_size}
+
+
+def stored_form(lab: Lab, counts: dict[str, int]) -> str:
+    return json.dumps({"version": VERSION, **_sizes(lab), "solution": counts}, indent=2) + "\n"
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,16 @@ class Budgets:
     @classmethod
     def load(cls, lab: LabFolder) -> "Budgets":
         """From counts.json, since a handout has no solution to count."""
+        cure = f"run `./kwb lab {lab.id} --calibrate`"
         if not lab.counts_file.exists():
-            raise LabError(f"{lab.id} has no budgets yet: run `./kwb lab {lab.id} --calibrate`")
+            raise LabError(f"{lab.id} has no budgets yet: {cure}")
         with reading(lab.counts_file, "a lab's counts") as stored:
             require_version(lab.counts_file, stored["version"], VERSION)
             names = [*(budget.metric for budget in lab.spec.budgets), "threads"]
+            # Older files have no sizes.
+            resized = any(x in stored and stored[x] != n for x, n in _sizes(lab.spec).items())
+            if resized or any(x not in stored["solution"] for x in names):
+                raise LabError(f"{lab.id} has changed since its budgets were set: {cure}")
             return cls(lab.spec, {x: int(stored["solution"][x]) for x in names})
 
     def limit(self, budget: Budget) -> int:

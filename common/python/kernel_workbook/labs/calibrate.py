@@ -70,6 +70,6 @@ def calibrate(lab: LabFolder) -> None:
         )
     text = rubric(lab.spec, budgets)
     task = lab.readme.read_text(encoding="utf-8").partition(HEADING)[0]
-    replace_file(lab.counts_file, stored_form(verdict.counts))
+    replace_file(lab.counts_file, stored_form(lab.spec, verdict.counts))
     replace_file(lab.readme, f"{task.rstrip()}\n\n{text}")
     print(f"Wrote {shown(lab.counts_file)}, and the rubric in {shown(lab.readme)}.")

@@ -1,6 +1,7 @@
 """A lab's inputs and expected answers, all derived from one key."""
 
 import hmac
+import traceback
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,8 +51,14 @@ class Cases:
     def _make(self, family: str, size: int, shuffled: bool) -> Case:
         seed = hmac.digest(self._key, f"{family}/{size}/{shuffled}".encode(), "sha256")
         words = np.frombuffer(seed, "<u4")
-        inputs = self._lab.families[family](Random(words[1:]), size)
-        expected = self._lab.reference(inputs)
+        try:
+            inputs = self._lab.families[family](Random(words[1:]), size)
+            expected = self._lab.reference(inputs)
+        except Exception as error:
+            own = traceback.extract_tb(error.__traceback__, limit=2)[-1]  # the lab's function
+            raise LabError(
+                f"{own.filename}:{own.lineno} fails for '{family}' of size {size:,}: {error!r}"
+            ) from error
         names = sorted(parameter.name for parameter in self._lab.signature)
         if sorted([*inputs, *expected]) != names:
             raise LabError(

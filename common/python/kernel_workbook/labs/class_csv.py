@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 
 from ..stored import require_version
 from .files import shown
-from .people import Student, letters, split_exported
+from .people import Student, is_labs_name, letters, spellings, split_exported
 from .roster import Submission
 from .spec import LabError
 from .spreadsheet import Row, Table, as_text
@@ -77,7 +77,7 @@ class ClassCsv:
                 row
                 for old, row in known
                 if old.id
-                and (new.name in (old.id, str(old)) or letters(old.name) == letters(new.name))
+                and (new.name in (old.id, str(old)) or letters(old.name) in spellings(new.name))
             ]
         if len(matches) > 1:
             raise LabError(
@@ -104,7 +104,7 @@ class ClassCsv:
         )
         if by_path in self._students:
             return replace(submission, student=by_path)
-        if submission.student != Student(self._lab_id):
+        if submission.student.id or not is_labs_name(submission.student.name, self._lab_id):
             return submission
         if by_folder in self._students:
             return replace(submission, student=by_folder)
@@ -143,7 +143,7 @@ class ClassCsv:
             "max_score": sum(verdict.marks),
             **dict(zip(("answers", "hazards", "budgets"), scores, strict=True)),
             "reasons": " ".join(verdict.reasons),
-            "note": graded.submission.trouble,
+            "note": graded.submission.note,
             "copy_of": graded.copy_of,
             "gpu_ms": verdict.gpu_milliseconds,
             "predicted_ms": time and f"{time:.6f}",

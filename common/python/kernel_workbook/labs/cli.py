@@ -149,6 +149,8 @@ def _grade(argv: list[str]) -> int:
             raise LabError(f"{import_file} is the file to write: rename yours")
     if options.files:
         _grade_files(lab, options, csv_file)
+    elif not csv_file.exists():
+        raise LabError(f"there are no marks to import: {csv_file} does not exist")
     if gradebook:
         course_import.write_import(ClassCsv(csv_file, lab.id), gradebook, import_file)
     return 0
@@ -159,8 +161,8 @@ def _grade_files(lab: LabFolder, options: argparse.Namespace, csv_file: Path) ->
     if options.student:
         owner = marks.student_called(printable(options.student))
         submissions = [roster.of_one(owner, options.files, lab)]
-        if submissions[0].trouble:
-            raise LabError(submissions[0].trouble)
+        if not submissions[0].source:
+            raise LabError(submissions[0].note)
     else:
         submissions = marks.placed(roster.collect(options.files, lab))
     grade.check_destinations(csv_file, options.json, len(submissions))

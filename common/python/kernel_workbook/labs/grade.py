@@ -28,7 +28,7 @@ def grade_one(lab: LabFolder, checker: Checker, submission: Submission) -> Grade
 
     source = submission.source
     if not source:
-        return nothing_for(Problem("unreadable", submission.trouble))
+        return nothing_for(Problem("unreadable", submission.note))
     try:
         if source.same_code_as(Source.read(lab.starter)):
             return nothing_for(Problem("unchanged", "This is the starter, unchanged."))
@@ -106,6 +106,8 @@ def report(lab: LabFolder, graded: list[Graded], csv_file: Path, json_out: Path 
             notes.append(f"{verdict.gpu_milliseconds:.4f} ms measured")
         if student.late == "yes":
             notes.append("late")
+        if one.submission.source and one.submission.note:
+            notes.append(one.submission.note)
         if one.copy_of:
             notes.append(f"resembles {one.copy_of}")
         if earlier and earlier != str(verdict.score):

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 # As in Canvas's lib/content_zipper.rb: NAME_LATE_USER_ATTACHMENT_FILE, with a lower-case name.
-_CANVAS_FILE = r"_(?:[1-9]\d*_(?P<file>.+)|(?:text|link)\.html)"
+_CANVAS_FILE = r"_(?:(?P<upload>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)"
 _CANVAS = re.compile(rf"(?P<name>[^\s.A-Z]+?)_(?P<late>LATE_|late_)?(?P<id>\d+){_CANVAS_FILE}")
 _CANVAS_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<name>anon)_(?P<id>\w{{5}}){_CANVAS_FILE}")
 # As in Moodle's mod/assign/classes/downloader.php: a folder's name, or the start of a file's.
@@ -30,6 +30,24 @@ def split_exported(name: str) -> tuple[Student, str] | None:
         late = "yes" if found["late"] else "no"
         return Student(found["name"], found["id"], late), found["file"] or name
     return None
+
+
+def upload_number(place: str) -> int:
+    """Canvas counts its uploads, so a later one has a higher number. 0 for any other file."""
+    names = place.split("/")
+    found = [form.fullmatch(name) for name in names for form in (_CANVAS_ANONYMOUS, _CANVAS)]
+    return max((int(x["upload"] or 0) for x in found if x), default=0)
+
+
+def is_labs_name(stem: str, lab_id: str) -> bool:
+    """Canvas and browsers number a name that comes again: ID-1.cu, ID (1).cu."""
+    return letters(lab_id) in (letters(stem), letters(re.sub(r"(-\d+| ?\(\d+\))$", "", stem)))
+
+
+def spellings(name: str) -> set[str]:
+    """With any word first, since Canvas writes "Jane Doe" as "doejane"."""
+    words = name.split()
+    return {letters("".join(words[first:] + words[:first])) for first in range(len(words))}
 
 
 def letters(name: str) -> str:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from . import uploads
 from .catalog import LabFolder
 from .files import shown
-from .people import Student, letters, split_exported
+from .people import Student, is_labs_name, split_exported, upload_number
 from .source import MOST_BYTES, Source
 from .spec import LabError
 from .uploads import Allowance, Upload
@@ -25,7 +25,7 @@ class Submission:
     student: Student
     place: str
     source: Source | None = None
-    trouble: str = ""  # why there is no source
+    note: str = ""  # why there is no source, or what else could have been it
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def collect(paths: list[Path], lab: LabFolder) -> list[Submission]:
         files = [file for bundle in own for file in bundle.files]
         found.append(_submission(_Bundle(student, own[0].place, files), lab))
     if not any(x.source or x.student.id for x in found):
-        why = f". {found[0].trouble}" if len(found) == 1 else ""
+        why = f". {found[0].note}" if len(found) == 1 else ""
         raise LabError(f"found no .cu file to grade in {', '.join(map(shown, paths))}{why}")
     uses = Counter(x.student for x in found)
     return [x if uses[x.student] == 1 else replace(x, student=Student(x.place)) for x in found]
@@ -83,13 +83,18 @@ def _bundles_at(path: Path, lab: LabFolder) -> Iterator[_Bundle]:
         files = inner if _is_export(inner := _unwrapped(files)) else files
     elif files[0].is_a(".zip") and not split_exported(path.name):
         inner = _unwrapped(uploads.in_archive(path, shown(path), uploads.MOST_FILES))
-        work = [x for x in inner if x.is_a(".cu", ".zip")]
-        is_own = len(work) == 1 and len(work[0].parts) == 1 and _is_named_for(work[0], lab)
-        if _is_export(inner) or not is_own:
+        if _is_export(inner) or not _is_one_students(inner, lab):
             files = inner
     elif split_exported(path.absolute().parent.name) and not split_exported(path.name):
         files = [Upload.at(path, (path.absolute().parent.name, *files[0].parts))]
     return _bundles_in(files)
+
+
+def _is_one_students(files: list[Upload], lab: LabFolder) -> bool:
+    """A class would have work under several names, and nobody is called as the lab is."""
+    work = [x for x in files if x.is_a(".cu", ".zip")]
+    has_labs_file = any(len(x.parts) == 1 and _is_named_for(x, lab) for x in work)
+    return has_labs_file or len(_top_level(work)) == 1
 
 
 def _top_level(files: list[Upload]) -> dict[str, list[Upload]]:
@@ -133,41 +138,58 @@ def _bundles_in(files: list[Upload]) -> Iterator[_Bundle]:
 
 
 def _is_named_for(file: Upload, lab: LabFolder) -> bool:
-    """Canvas and browsers number a name that comes again: ID-1.cu, ID (1).cu."""
-    stem = PurePath(file.name).stem
-    spellings = (letters(stem), letters(re.sub(r"(-\d+| ?\(\d+\))$", "", stem)))
-    return file.is_a(".cu") and letters(lab.id) in spellings
+    return file.is_a(".cu") and is_labs_name(PurePath(file.name).stem, lab.id)
 
 
 def _submission(bundle: _Bundle, lab: LabFolder) -> Submission:
     try:
-        place, source = _choose(bundle.files, lab)
+        return Submission(bundle.student, *_choose(bundle.files, lab))
     except (LabError, Rejected) as error:
         text = str(error)
         return Submission(bundle.student, bundle.place, None, text[0].upper() + text[1:])
-    return Submission(bundle.student, place, source)
 
 
-def _choose(given: list[Upload], lab: LabFolder) -> tuple[str, Source]:
-    """The lab's file among one student's. Each rule applies only if it leaves a file."""
+def _choose(given: list[Upload], lab: LabFolder) -> tuple[str, Source, str]:
+    """The place and the source of the lab's file among one student's, and a note."""
     allowance = Allowance()
     files = [x for x in given if x.open]
     while not any(_is_named_for(x, lab) for x in files) and any(x.is_a(".zip") for x in files):
         opened = [allowance.unzip(x) if x.is_a(".zip") else [x] for x in files]
         files = [x for members in opened for x in members if x.open]
-    candidates = [x for x in files if _is_named_for(x, lab)] or [x for x in files if x.is_a(".cu")]
-    sources = {x: Source.decode(x.name, allowance.read(x, MOST_BYTES + 1)) for x in candidates}
+
+    def read(own: Iterable[Upload]) -> dict[Upload, Source]:
+        return {x: Source.decode(x.name, allowance.read(x, MOST_BYTES + 1)) for x in own}
+
     starter = Source.read(lab.starter)
-    rules: list[Callable[[Upload], object]] = [
+    sources = read(x for x in files if _is_named_for(x, lab))
+    if all(source.same_code_as(starter) for source in sources.values()):
+        sources |= read(x for x in files if x.is_a(".cu") and x not in sources)
+    answers = _narrowed(
+        list(sources),
         lambda x: re.search(r"\bvoid\s+solve\s*\(", sources[x].code),
         lambda x: not sources[x].same_code_as(starter),
+    )
+    numbers = {x: upload_number(x.place) for x in answers if _is_named_for(x, lab)}
+    chosen = _narrowed(
+        answers,
+        lambda x: x in numbers and numbers[x] == max(numbers.values()),
         lambda x: x.name == f"{lab.id}.cu",
-    ]
+    )
+    if len({sources[x].text for x in chosen}) == 1:
+        source = sources[chosen[0]]
+        others = [x for x in answers if not sources[x].same_code_as(source)]
+        return chosen[0].place, source, f"Not graded: {_names(others)}" if others else ""
+    found = "It could be any of" if chosen else "Found no .cu file, but"
+    raise LabError(f"Hand in one file, {lab.id}.cu. {found}: {_names(chosen or files)}")
+
+
+def _narrowed(files: list[Upload], *rules: Callable[[Upload], object]) -> list[Upload]:
+    """Each rule applies only if it leaves a file."""
     for rule in rules:
-        candidates = list(filter(rule, candidates)) or candidates
-    if len({sources[x].text for x in candidates}) == 1:
-        return candidates[0].place, sources[candidates[0]]
-    names = ["/".join(x.parts[1:] or x.parts) for x in candidates or files]
-    listed = ", ".join(names[:_MOST_NAMED] + ["..."] * (len(names) > _MOST_NAMED)) or "nothing"
-    found = f"It could be any of: {listed}" if candidates else f"Found no .cu file, but: {listed}"
-    raise LabError(f"Hand in one file, {lab.id}.cu. {found}")
+        files = list(filter(rule, files)) or files
+    return files
+
+
+def _names(files: list[Upload]) -> str:
+    names = ["/".join(x.parts[1:] or x.parts) for x in files]
+    return ", ".join(names[:_MOST_NAMED] + ["..."] * (len(names) > _MOST_NAMED)) or "nothing"
