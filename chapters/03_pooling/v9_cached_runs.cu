@@ -65,7 +65,7 @@ void pool(const Input& input, float* pooled, Scratch& scratch, Stream stream) {
   const Rows<float> sums{pooled, input.shape.channels};
   const Schedule schedule = make_schedule(input, scratch, stream);
   // f16 input comes to this step, whichever variant was asked for.
-  with_f16_or_f32(input, pooled, [&]<class Vector>(auto features, Vector) {
+  with_any_precision(input, pooled, [&]<class Vector>(auto features, Vector) {
     const Tiling tiling = make_tiling(input, sums.channels / kWidth<Vector>);
     const std::size_t batch = input.shape.batch;
     const int blocks = block_count(batch * schedule.sample_pieces + batch * tiling.sample_tiles);

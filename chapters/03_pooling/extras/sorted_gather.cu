@@ -64,7 +64,7 @@ KWB_VARIANT(Operation,
 
 void gather_cells(const Input& input, const CellIndex& index, float* pooled, Stream stream) {
   const Rows<float> sums{pooled, input.shape.channels};
-  with_f16_or_f32(input, pooled, [&]<class Vector>(auto features, Vector) {
+  with_any_precision(input, pooled, [&]<class Vector>(auto features, Vector) {
     const int blocks = ceil_div(index.cells, kWarps);
     gather<Vector><<<blocks, kWarps * kWarpSize, 0, stream>>>(index, features, sums);
   });

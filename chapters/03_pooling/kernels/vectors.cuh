@@ -107,7 +107,7 @@ void with_features_and_vector(const Input& input, const float* pooled, Launch la
 
 // The same, for a kernel that takes 16-bit input too.
 template <class Launch>
-void with_f16_or_f32(const Input& input, const float* pooled, Launch launch) {
+void with_any_precision(const Input& input, const float* pooled, Launch launch) {
   with_precision(input, [&]<class T>(T) { with_features_and_vector<T>(input, pooled, launch); });
 }
 

@@ -7,11 +7,12 @@
 #include <type_traits>
 
 #include "common/cuda/check.cuh"
+#include "common/cuda/warp.cuh"
 
 namespace kwb::python {
 namespace {
 
-constexpr unsigned kThreads = 256;
+constexpr int kThreads = 256;
 
 template <class T>
 __device__ T value_at(Given given, std::size_t index) {
@@ -45,7 +46,7 @@ __global__ void convert_values(Given given, To* converted, std::size_t count) {
 template <class To>
 void convert(Given given, To* converted, std::size_t count, Stream stream) {
   if (count == 0) return;
-  const auto blocks = static_cast<unsigned>((count + kThreads - 1) / kThreads);
+  const auto blocks = static_cast<unsigned>(ceil_div(count, kThreads));
   convert_values<<<blocks, kThreads, 0, stream>>>(given, converted, count);
   KWB_CHECK_LAUNCH();
 }
