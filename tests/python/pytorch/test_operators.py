@@ -108,16 +108,18 @@ def test_an_index_and_a_rig_that_were_prepared_before(tracer, device):
 
 def test_an_index_that_is_sent_to_a_process_keeps_its_trees():
     trees = kwb.Index(torch.from_numpy(cloud(30)))
-    address = trees._points.data_ptr()
+    expected = trees.nearest(torch.eye(3))
     received = pickle.loads(ForkingPickler.dumps(trees))
-    assert trees._points.data_ptr() == address
-    assert_same(received.nearest(torch.eye(3)), trees.nearest(torch.eye(3)))
+    assert trees._points.is_shared()  # its own tensor went, which lives until a child has started
+    trees._points += 100  # which only new trees would see
+    for each in trees, received:
+        assert_same(each.nearest(torch.eye(3)), expected)
 
 
 def test_a_cloud_at_the_old_address_of_an_index_is_searched_itself():
     trees = kwb.Index(torch.from_numpy(cloud(30)))
     other = trees._points.detach()
-    trees._points.data = other.clone()  # as Module.to() and share_memory() move a traced constant
+    trees._points.data = other.clone()  # as Module.to() moves a traced constant
     other += 100
     assert kwb.nearest(other, torch.eye(3))[1].min() > 100
 

@@ -27,7 +27,8 @@ class Library(ABC):
         """HOST, or the number of a GPU."""
 
     @abstractmethod
-    def address(self, array: Any) -> int: ...
+    def address(self, array: Any) -> int:
+        """A number for the array's memory, which no other has while it holds that memory."""
 
     @abstractmethod
     def plain(self, name: str, array: Any) -> Any:
@@ -78,7 +79,8 @@ class _PyTorch(Library):
         return int(array.get_device())
 
     def address(self, array: Any) -> int:
-        return int(array.data_ptr())
+        # Of the storage, since its data moves when it is shared with another process.
+        return int(array.untyped_storage()._cdata)
 
     def plain(self, name: str, array: Any) -> Any:
         if array.is_contiguous() and not array.is_neg() and array.data_ptr() % _ALIGNMENT == 0:

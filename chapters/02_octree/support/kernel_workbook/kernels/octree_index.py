@@ -48,9 +48,7 @@ class Index:
             self._built = build(self._points, self._lengths, backend)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # torch.multiprocessing moves the tensor that it is given, which would lose us the trees.
-        points = self._points.clone() if torch_of(self._points) else self._points
-        return partial(type(self), **self._options), (points,)
+        return partial(type(self), **self._options), (self._points,)
 
     @overload
     def nearest(self, queries: NumPy, *, query_lengths: Lengths = ...) -> tuple[Int32, Float32]: ...

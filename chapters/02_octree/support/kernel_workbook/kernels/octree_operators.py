@@ -88,7 +88,7 @@ def build(points: Shaped, lengths: Shaped | None, backend: Backend) -> Built | N
 
 def _trees_of(call: Call[_Native], points: Shaped) -> object:
     built = _built.get(_place(call, points)) if _built and not call.is_fake else None
-    # PyTorch can move a tensor's memory, to share it with a process, and hand out the old address.
+    # Module.to() can give a tensor other memory, and its old address then goes to any array.
     return built.trees if built and _place(call, built.points) == _place(call, points) else None
 
 
