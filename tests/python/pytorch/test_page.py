@@ -41,8 +41,13 @@ def test_scan_matching_skips_holes_and_has_a_gradient(page, put):
     assert torch.autograd.grad(matched.square().sum(), scan)[0].isfinite().all()
 
 
+def test_outlier_removal(page, put):
+    points = put(np.concatenate([cloud(300), 9 * np.eye(3, dtype="f4")]))
+    assert_same(page.without_outliers(points), points[:300])
+
+
 @pytest.mark.parametrize("count", [300, 10])
-def test_outlier_removal(page, put, count):
+def test_outlier_removal_with_a_hole_or_few_points(page, put, count):
     points = put(np.concatenate([cloud(count), [[9, 0, 0], [np.nan, 0, 0]]], dtype="f4"))
     assert_same(page.without_outliers(points), points[:count])
 

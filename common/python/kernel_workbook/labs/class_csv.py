@@ -73,11 +73,11 @@ class ClassCsv:
             matches = matches or [row for old, row in alike if old.id == new.id]
             matches = matches or [row for old, row in alike if old == Student(new.name)]
         else:
+            turned = spellings(new.name)
             matches = matches or [
                 row
                 for old, row in known
-                if old.id
-                and (new.name in (old.id, str(old)) or letters(old.name) in spellings(new.name))
+                if old.id and (new.name in (old.id, str(old)) or letters(old.name) in turned)
             ]
         if len(matches) > 1:
             raise LabError(

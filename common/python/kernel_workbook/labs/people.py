@@ -22,11 +22,15 @@ class Student:
         return f"{self.name}_{self.id}" if self.id else self.name
 
 
+def _as_canvas(name: str) -> re.Match[str] | None:
+    return _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
+
+
 def split_exported(name: str) -> tuple[Student, str] | None:
     """The student, and what they had called the file. None if neither system made this name."""
     if found := _MOODLE.fullmatch(name):
         return Student(found["name"], found["id"]), found["file"] or name
-    if found := _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name):
+    if found := _as_canvas(name):
         late = "yes" if found["late"] else "no"
         return Student(found["name"], found["id"], late), found["file"] or name
     return None
@@ -34,8 +38,7 @@ def split_exported(name: str) -> tuple[Student, str] | None:
 
 def upload_number(place: str) -> int:
     """Canvas counts its uploads, so a later one has a higher number. 0 for any other file."""
-    names = place.split("/")
-    found = [form.fullmatch(name) for name in names for form in (_CANVAS_ANONYMOUS, _CANVAS)]
+    found = map(_as_canvas, place.split("/"))
     return max((int(x["upload"] or 0) for x in found if x), default=0)
 
 

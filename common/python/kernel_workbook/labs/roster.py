@@ -170,9 +170,10 @@ def _choose(given: list[Upload], lab: LabFolder) -> tuple[str, Source, str]:
         lambda x: not sources[x].same_code_as(starter),
     )
     numbers = {x: upload_number(x.place) for x in answers if _is_named_for(x, lab)}
+    latest = max(numbers.values(), default=0)
     chosen = _narrowed(
         answers,
-        lambda x: x in numbers and numbers[x] == max(numbers.values()),
+        lambda x: numbers.get(x) == latest,
         lambda x: x.name == f"{lab.id}.cu",
     )
     if len({sources[x].text for x in chosen}) == 1:

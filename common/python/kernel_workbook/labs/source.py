@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ class Source:
         encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
         return cls(name, re.sub(r"\r\n?", "\n", data.decode(encoding, errors="replace")))
 
-    @property
+    @cached_property
     def code(self) -> str:
         """Without comments and strings, on the same lines."""
         return _COMMENT_OR_STRING.sub(_blank, self.text)

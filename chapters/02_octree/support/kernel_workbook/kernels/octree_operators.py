@@ -87,9 +87,12 @@ def build(points: Shaped, lengths: Shaped | None, backend: Backend) -> Built | N
 
 
 def _trees_of(call: Call[_Native], points: Shaped) -> object:
-    built = _built.get(_place(call, points)) if _built and not call.is_fake else None
+    if call.is_fake or not _built:
+        return None
+    place = _place(call, points)
+    built = _built.get(place)
     # Module.to() can give a tensor other memory, and its old address then goes to any array.
-    return built.trees if built and _place(call, built.points) == _place(call, points) else None
+    return built.trees if built and _place(call, built.points) == place else None
 
 
 def _lengths(call: Call[_Native], name: str, lengths: Shaped | None, clouds: Shaped) -> Exported:
